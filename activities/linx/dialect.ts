@@ -1,0 +1,68 @@
+import { sql, type Expression, type RawBuilder, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import type { Timestamp } from '../time';
+
+type Sql = Expression<unknown>;
+
+/** All that differs between LINX on SQL Server and the sandbox on SQLite. */
+export interface LinxDialect {
+  name: 'mssql' | 'sqlite';
+  /** The first `count` rows of an ordered query. */
+  first<DB, TB extends keyof DB, O>(query: SelectQueryBuilder<DB, TB, O>, count: number): SelectQueryBuilder<DB, TB, O>;
+  /** The database's clock, as a `datetime`. */
+  now: RawBuilder<unknown>;
+  /** Wall-clock text as a `datetime` parameter. */
+  datetime(time: Timestamp): RawBuilder<unknown>;
+  /** A column of the given SQL type, in a form that reaches JavaScript with its digits intact. */
+  exact(column: Sql, type: string): Sql;
+  /** A day, held as a date or as `YYYYMMDD` text, in a form that compares with `YYYYMMDD`. */
+  day(column: Sql): Sql;
+  /** `(columns) > (values)`, in the form that the engine answers with an index seek. */
+  after(columns: readonly Sql[], values: readonly unknown[]): RawBuilder<SqlBool>;
+  /** A city's name as `W_LCF_LX_MUNICIPIO` spells it. */
+  cityName(column: Sql): RawBuilder<unknown>;
+  /** Holds a named lock until the transaction ends. */
+  lock(name: string): RawBuilder<unknown>;
+}
+
+export const LOCK_TIMEOUT_MS = 10_000;
+
+export const tsql: LinxDialect = {
+  name: 'mssql',
+  first: (query, count) => query.top(count),
+  now: sql`GETDATE()`,
+  // Only the form with a T is read the same way under every language: a Brazilian login swaps day and month.
+  datetime: (time) => sql`CAST(${time.replace(' ', 'T')} AS datetime)`,
+  exact(column, type) {
+    if (/date/.test(type)) return sql`CONVERT(varchar(23), ${column}, 121)`;
+    if (type === 'time') return sql`CONVERT(varchar(8), ${column}, 108)`;
+    // The driver divides two doubles to read a numeric. It reads float and money exactly, where a cast would round.
+    if (type === 'numeric' || type === 'decimal') return sql`CAST(${column} AS varchar(50))`;
+    return column;
+  },
+  day: (column) => column,
+  after(columns, values) {
+    const ranges = columns.map((column, i) => {
+      const ties = columns.slice(0, i).map((earlier, j) => sql`${earlier} = ${values[j]} AND `);
+      return sql`(${sql.join([...ties, sql`${column} > ${values[i]}`], sql``)})`;
+    });
+    return sql`${columns[0]} >= ${values[0]} AND (${sql.join(ranges, sql` OR `)})`;
+  },
+  cityName: (column) => sql`DBO.FX_REPLACE_CARACTER_ESPECIAL_NFE(DEFAULT, LTRIM(RTRIM(${column})))`,
+  lock: (name) => sql`DECLARE @granted int;
+EXEC @granted = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = ${sql.lit(LOCK_TIMEOUT_MS)};
+IF @granted < 0 RAISERROR('wosk: lock not granted', 16, 1);`,
+};
+
+export const sqlite: LinxDialect = {
+  name: 'sqlite',
+  first: (query, count) => query.limit(sql.lit(count)),
+  // São Paulo has had no daylight saving since 2019.
+  now: sql`strftime('%Y-%m-%d %H:%M:%f', 'now', '-3 hours')`,
+  datetime: (time) => sql`${time}`,
+  exact: (column) => column,
+  day: (column) => sql`replace(${column}, '-', '')`,
+  after: (columns, values) => sql`(${sql.join(columns)}) > (${sql.join(values)})`,
+  cityName: (column) => sql`FX_REPLACE_CARACTER_ESPECIAL_NFE(TRIM(${column}))`,
+  // A transaction already holds the whole file.
+  lock: () => sql`SELECT 1`,
+};

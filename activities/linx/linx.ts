@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import Big from 'big.js';
+import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig } from 'kysely';
+import { codeOf, WoskError } from '../errors';
+import { openSqlite, sqliteDialect } from '../sqlite';
+import { fold } from '../text';
+import type { Timestamp } from '../time';
+import { sqlite, tsql, type LinxDialect } from './dialect';
+
+/** A LINX row as the product sees it: right-trimmed text with the stored digits, a bit as `0` or `1`. */
+export type Row = Record<string, string | null>;
+
+/** Table names are settings, so the query builder cannot know them. */
+export type LinxDb = Kysely<Record<string, Record<string, unknown>>>;
+
+export interface Column {
+  /** The SQL type in lower case, without its size. */
+  type: string;
+  /** The characters that a text column holds, where it has a limit. */
+  length?: number;
+}
+
+type Columns = ReadonlyMap<string, Column>;
+
+/** Data moved under a scan, deadlock victim, lock timeout. */
+const TRANSIENT_ERRORS = [601, 1205, 1222];
+const NO_SUCH_OBJECT = 208;
+/** A DBA may alter a view while the worker runs. */
+const COLUMNS_KEPT_MS = 60_000;
+
+const numberOf = (error: unknown): number => (error as { number?: number }).number ?? 0;
+
+export class Linx {
+  private readonly known = new Map<string, { columns: Columns; until: number }>();
+
+  constructor(
+    readonly db: LinxDb,
+    readonly dialect: LinxDialect,
+    private readonly describe: (table: string) => Promise<[string, Column][]>,
+  ) {}
+
+  /** Runs `work` again when it lost a race for a lock. `work` is one statement or one whole transaction. */
+  async retrying<T>(work: () => Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await work();
+      } catch (error) {
+        if (attempt === 3 || !TRANSIENT_ERRORS.includes(numberOf(error))) throw error;
+        await sleep(attempt * 100 * (1 + Math.random()));
+      }
+    }
+  }
+
+  transaction<T>(work: (tx: LinxDb) => Promise<T>): Promise<T> {
+    return this.retrying(() => this.db.transaction().execute(work));
+  }
+
+  async rows(query: Compilable): Promise<Row[]> {
+    const compiled = query.compile();
+    const { rows } = await this.retrying(() => this.db.executeQuery(compiled));
+    return rows.map((row) => toRow(row as Record<string, unknown>));
+  }
+
+  async now(): Promise<Timestamp> {
+    const now = sql`${this.dialect.exact(this.dialect.now, 'datetime')}`.as('now');
+    const [row] = await this.rows(this.db.selectNoFrom(now));
+    return String(row?.now);
+  }
+
+  /** A table's columns by upper-case name: none if there is no such table. */
+  async columns(table: string): Promise<Columns> {
+    const known = this.known.get(table);
+    if (known && known.until > Date.now()) return known.columns;
+    const described = await this.retrying(() => this.describe(table));
+    const columns = new Map(described.map(([name, column]) => [name.toUpperCase(), column]));
+    if (columns.size) this.known.set(table, { columns, until: Date.now() + COLUMNS_KEPT_MS });
+    return columns;
+  }
+
+  /** The select list that reads `names` exactly, whatever types the site gave them. */
+  async select(table: string, names: readonly string[], alias?: string): Promise<AliasedExpression<unknown, string>[]> {
+    const columns = await this.columns(table);
+    if (!columns.size) throw new WoskError(`LINX has no table or view ${table}`);
+    return names.map((name) => {
+      const column = sql.ref(alias ? `${alias}.${name}` : name);
+      return sql`${this.dialect.exact(column, columns.get(name)?.type ?? '')}`.as(name);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}
+
+export function toRow(raw: Record<string, unknown>): Row {
+  for (const name in raw) {
+    const value = raw[name];
+    if (typeof value === 'string') raw[name] = value.trimEnd();
+    else if (typeof value === 'boolean') raw[name] = value ? '1' : '0';
+    else if (typeof value === 'number') raw[name] = numberText(value);
+    else if (value !== null) raw[name] = (value as Buffer).toString();
+  }
+  return raw as Row;
+}
+
+function numberText(value: number): string {
+  const text = String(value);
+  return text.includes('e') ? new Big(value).toFixed() : text;
+}
+
+export interface LinxOptions {
+  /** Makes the SQLite file if it is missing. Otherwise a mistyped path is an error, not an empty LINX. */
+  create?: boolean;
+  log?: LogConfig;
+}
+
+/** Opens `mssql://…` or `sqlite:FILE`. SQL Server is first reached by the first query. */
+export async function openLinx(url: string, options: LinxOptions = {}): Promise<Linx> {
+  return url.startsWith('sqlite:') ? openSandbox(url.slice('sqlite:'.length), options) : openSqlServer(url, options);
+}
+
+function openSandbox(file: string, { create, log }: LinxOptions): Linx {
+  try {
+    const database = openSqlite(file, { fileMustExist: !create });
+    database.function('FX_REPLACE_CARACTER_ESPECIAL_NFE', { deterministic: true }, (name: unknown) =>
+      typeof name === 'string' ? fold(name) : null,
+    );
+    const describe = database.prepare<[string], { name: string; type: string }>('select * from pragma_table_info(?)');
+    return new Linx(new Kysely({ dialect: sqliteDialect(database), log }), sqlite, (table) =>
+      Promise.resolve(
+        describe.all(table).map(({ name, type }) => {
+          const [, base = '', size] = /^(\w*)(?:\((\d+)\))?/.exec(type.toLowerCase()) ?? [];
+          return [name, { type: base, length: size && base.includes('char') ? Number(size) : undefined }];
+        }),
+      ),
+    );
+  } catch (error) {
+    if (codeOf(error) !== 'SQLITE_CANTOPEN' && !(error instanceof TypeError)) throw error;
+    throw new WoskError(`LINX_URL: cannot open ${file}. "wosk sandbox init" creates a sandbox.`);
+  }
+}
+
+async function openSqlServer(url: string, { log }: LinxOptions): Promise<Linx> {
+  // The driver takes a third of a second to load, which commands that never reach LINX need not pay.
+  const { mssqlConfig, mssqlDialect } = await import('./mssql-driver.js');
+  const { default: mssql } = await import('mssql');
+  // A broken idle connection is dropped by the pool. Without a listener its event would end the process.
+  const pool = new mssql.ConnectionPool(mssqlConfig(url)).on('error', () => undefined);
+  const db: LinxDb = new Kysely({ dialect: mssqlDialect(pool), log });
+  return new Linx(db, tsql, async (table) => {
+    try {
+      const { recordset } = await (await pool.connect()).query(db.selectFrom(table).top(0).selectAll().compile().sql);
+      return Object.values(recordset.columns).map(({ name, type, length }) => {
+        const { declaration } = type as unknown as { declaration: string };
+        const characters = declaration.startsWith('n') ? length / 2 : length;
+        return [name, { type: declaration, length: /char/.test(declaration) && length <= 8000 ? characters : undefined }];
+      });
+    } catch (error) {
+      if (numberOf(error) === NO_SUCH_OBJECT) return [];
+      throw error;
+    }
+  });
+}

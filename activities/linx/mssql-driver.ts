@@ -1,0 +1,102 @@
+import {
+  MssqlAdapter,
+  MssqlIntrospector,
+  MssqlQueryCompiler,
+  type CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  type Driver,
+  type QueryResult,
+} from 'kysely';
+import mssql from 'mssql';
+import { WoskError } from '../errors';
+import { LOCK_TIMEOUT_MS } from './dialect';
+
+const URL_OPTIONS = ['encrypt', 'trustServerCertificate', 'instanceName'];
+
+/** Reads `mssql://user:password@host:1433/db?instanceName=LINX&encrypt=false&trustServerCertificate=true`. */
+export function mssqlConfig(text: string): mssql.config {
+  // `host\INSTANCE` is how people write a named instance, and a URL cannot hold it.
+  const [, before, instance, rest] = /^(.*@[^@/\\]+?)(?:\\|%5C)([\w$-]+)([/:].*)$/i.exec(text) ?? [];
+  const url = new URL(instance ? `${before}${rest}` : text);
+  const unknown = [...url.searchParams.keys()].filter((name) => !URL_OPTIONS.includes(name));
+  if (unknown.length) throw new WoskError(`unknown option ${unknown.join(', ')}; use ${URL_OPTIONS.join(', ')}`);
+  // A port leads straight to its instance, and the driver refuses to be given both.
+  const instanceName = url.port ? undefined : (instance ?? url.searchParams.get('instanceName') ?? undefined);
+  return {
+    server: url.hostname.replace(/^\[|\]$/g, ''),
+    port: instanceName ? undefined : Number(url.port || 1433),
+    user: decodeURIComponent(url.username),
+    password: decodeURIComponent(url.password),
+    database: decodeURIComponent(url.pathname.slice(1)),
+    requestTimeout: 60_000,
+    pool: { max: 16 },
+    options: {
+      appName: 'wosk',
+      instanceName,
+      encrypt: url.searchParams.get('encrypt') !== 'false',
+      trustServerCertificate: url.searchParams.get('trustServerCertificate') === 'true',
+    },
+  };
+}
+
+class Connection implements DatabaseConnection {
+  transaction: mssql.Transaction | undefined;
+
+  constructor(readonly pool: mssql.ConnectionPool) {}
+
+  async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
+    const request = (this.transaction ?? this.pool).request();
+    parameters.forEach((value, i) => {
+      // An NVarChar parameter makes SQL Server convert the column, and scan its index. One length gives one plan.
+      if (typeof value === 'string' || value === null) {
+        request.input(String(i + 1), mssql.VarChar((value?.length ?? 0) > 8000 ? mssql.MAX : 8000), value);
+      } else request.input(String(i + 1), value);
+    });
+    const { recordset } = await request.query<R>(`SET LOCK_TIMEOUT ${LOCK_TIMEOUT_MS}; ${sql}`);
+    return { rows: recordset ?? [] };
+  }
+
+  streamQuery(): never {
+    throw new WoskError('LINX is read in pages, never streamed');
+  }
+}
+
+class PoolDriver implements Driver {
+  constructor(private readonly pool: mssql.ConnectionPool) {}
+
+  async init(): Promise<void> {}
+
+  /** Connects here and not in `init`, so that a server that was down at the start is tried again. */
+  async acquireConnection(): Promise<Connection> {
+    return new Connection(await this.pool.connect());
+  }
+
+  async beginTransaction(connection: Connection): Promise<void> {
+    connection.transaction = await connection.pool.transaction().begin();
+  }
+
+  async commitTransaction(connection: Connection): Promise<void> {
+    await connection.transaction?.commit();
+  }
+
+  async rollbackTransaction(connection: Connection): Promise<void> {
+    // A trigger may have rolled back already. Its message is the one to report, not this failure.
+    await connection.transaction?.rollback().catch(() => undefined);
+  }
+
+  async releaseConnection(): Promise<void> {}
+
+  async destroy(): Promise<void> {
+    await this.pool.close();
+  }
+}
+
+export function mssqlDialect(pool: mssql.ConnectionPool): Dialect {
+  return {
+    createDriver: () => new PoolDriver(pool),
+    createAdapter: () => new MssqlAdapter(),
+    createQueryCompiler: () => new MssqlQueryCompiler(),
+    createIntrospector: (db) => new MssqlIntrospector(db),
+  };
+}

@@ -1,0 +1,32 @@
+import Database from 'better-sqlite3';
+import { CompiledQuery, SqliteDialect, SqliteDriver, type DatabaseConnection, type Dialect } from 'kysely';
+
+const CACHED_STATEMENTS = 200;
+
+export function openSqlite(file: string, options: Database.Options = {}): Database.Database {
+  const database = new Database(file, { timeout: 10_000, ...options });
+  database.pragma('journal_mode = WAL');
+  database.pragma('cache_size = -65536');
+  return database;
+}
+
+/** Takes the write lock up front: a deferred transaction fails, without waiting, when another process wrote first. */
+class ImmediateDriver extends SqliteDriver {
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw('begin immediate'));
+  }
+}
+
+/** Kysely's SQLite dialect, with prepared statements kept and transactions that other processes can share. */
+export function sqliteDialect(database: Database.Database): Dialect {
+  const statements = new Map<string, Database.Statement>();
+  const prepare = (text: string): Database.Statement => {
+    const statement = statements.get(text) ?? database.prepare(text);
+    statements.delete(text);
+    statements.set(text, statement);
+    if (statements.size > CACHED_STATEMENTS) statements.delete(statements.keys().next().value as string);
+    return statement;
+  };
+  const config = { database: { prepare, close: () => database.close() } };
+  return Object.assign(new SqliteDialect(config), { createDriver: () => new ImmediateDriver(config) });
+}

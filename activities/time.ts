@@ -1,0 +1,32 @@
+/** `YYYY-MM-DD HH:mm:ss.SSS`. The ledger's are UTC; LINX's are the wall clock of its server. */
+export type Timestamp = string;
+
+export function timestamp(epochMs: number = Date.now()): Timestamp {
+  return new Date(epochMs).toISOString().slice(0, 23).replace('T', ' ');
+}
+
+/** Reads the digits as UTC, so that arithmetic on wall-clock text does not depend on `TZ`. */
+export function epochOf(time: Timestamp): number {
+  return Date.parse(`${time.replace(' ', 'T')}Z`);
+}
+
+const SAO_PAULO = new Intl.DateTimeFormat('sv-SE', {
+  timeZone: 'America/Sao_Paulo',
+  dateStyle: 'short',
+  timeStyle: 'medium',
+});
+
+/** The wall clock of São Paulo at an instant. */
+export function saoPauloTime(epochMs: number = Date.now()): Timestamp {
+  return SAO_PAULO.format(epochMs) + timestamp(epochMs).slice(19);
+}
+
+/** A ledger time as people read it: `dd/mm/YYYY HH:mm:ss` in São Paulo. */
+export function displayTime(time: Timestamp): string {
+  return saoPauloTime(epochOf(time)).replace(/^(\d+)-(\d+)-(\d+) (.{8}).*/, '$3/$2/$1 $4');
+}
+
+/** Doubles from `first` with each failure, up to `most`. */
+export function backoff(failures: number, first: number, most: number): number {
+  return Math.min(most, first * 2 ** Math.max(0, failures - 1));
+}
