@@ -1,3 +1,4 @@
+/* global module */
 module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
