@@ -93,7 +93,7 @@ export async function updateCliente(linx: Linx, code: string, changes: SampleRow
 /** Inserts cupons in one transaction. Leave parts out to have a header arrive before its lines. */
 export async function insertCupons(linx: Linx, cupons: readonly Partial<SampleCupom>[]): Promise<void> {
   const now = await linx.now();
-  const rowsOf = (part: keyof SampleCupom) => cupons.flatMap((cupom) => cupom[part] ?? []);
+  const rowsOf = (part: keyof SampleCupom) => cupons.flatMap<SampleRow>((cupom) => cupom[part] ?? []);
   await linx.transaction(async (tx) => {
     for (const part of ['header', 'itens', 'parcelas'] as const) {
       await insert(linx, tx, TABLE[part], stamped(rowsOf(part), now));
