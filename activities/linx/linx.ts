@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Big from 'big.js';
 import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig } from 'kysely';
-import { codeOf, WoskError } from '../errors';
+import { codeOf, messageOf, WoskError } from '../errors';
 import { openSqlite, sqliteDialect } from '../sqlite';
 import { fold } from '../text';
 import type { Timestamp } from '../time';
@@ -156,7 +156,8 @@ async function openSqlServer(url: string, { log }: LinxOptions): Promise<Linx> {
         return [name, { type: declaration, length: /char/.test(declaration) && length <= 8000 ? characters : undefined }];
       });
     } catch (error) {
-      if (numberOf(error) === NO_SUCH_OBJECT) return [];
+      // Babelfish gives PostgreSQL's message, under a number that it uses for many errors.
+      if (numberOf(error) === NO_SUCH_OBJECT || /^relation .* does not exist$/.test(messageOf(error))) return [];
       throw error;
     }
   });
