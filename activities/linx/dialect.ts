@@ -25,6 +25,7 @@ export interface LinxDialect {
 }
 
 export const LOCK_TIMEOUT_MS = 10_000;
+export const LOCK_REFUSED = 'wosk: lock not granted';
 
 export const tsql: LinxDialect = {
   name: 'mssql',
@@ -50,7 +51,7 @@ export const tsql: LinxDialect = {
   cityName: (column) => sql`DBO.FX_REPLACE_CARACTER_ESPECIAL_NFE(DEFAULT, LTRIM(RTRIM(${column})))`,
   lock: (name) => sql`DECLARE @granted int;
 EXEC @granted = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = ${sql.lit(LOCK_TIMEOUT_MS)};
-IF @granted < 0 RAISERROR('wosk: lock not granted', 16, 1);`,
+IF @granted < 0 RAISERROR(${sql.lit(LOCK_REFUSED)}, 16, 1);`,
 };
 
 export const sqlite: LinxDialect = {

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { bareDocument } from '../../../text';
+import { bit, date, digit, fromBit, fromDigits, fromText, fromTextOrNumber, text } from './fields';
+
+const CODE_LENGTH = 14;
+
+/** Zeros are how a cashier skips the field. As a document they would make one customer of many people. */
+function documentOf(typed: string): string | undefined {
+  const bare = bareDocument(typed);
+  return /^0*$/.test(bare) ? undefined : bare;
+}
+
+const optional = (most: number) => fromTextOrNumber(text(most).optional());
+const upper = (most: number) => fromText(text(most).toUpperCase().optional());
+const document = fromText(text(19).transform(documentOf).optional());
+const cep = text(9).transform((typed) => (/^[0.\s-]+$/.test(typed) ? null : typed));
+
+const fields = z.object(
+  {
+    CLIENTE_VAREJO: fromText(text(40)).describe('Name.'),
+    FILIAL: fromTextOrNumber(text(25)).describe("The branch's code, with any leading zeros, or its name."),
+    PF_PJ: fromBit(bit).describe('True for a person, false for a company.'),
+    ESTRANGEIRO: z.preprocess((value) => (value === '' ? false : value), fromBit(bit)).describe('UF EX sets it.'),
+    CODIGO_CLIENTE: fromText(text(CODE_LENGTH).optional()).describe("Defaults to CPF_CGC, or to a foreigner's RG_IE."),
+    CPF_CGC: document.describe('CPF or CNPJ. Stored without punctuation.'),
+    RG_IE: document.describe('RG, inscrição estadual or passport. Stored without punctuation.'),
+    ANIVERSARIO: fromText(date.optional()).describe('ISO or day-first, with or without a time.'),
+    SEXO: upper(1),
+    TIPO_LOGRADOURO: optional(10),
+    ENDERECO: optional(90),
+    NUMERO: optional(10),
+    COMPLEMENTO: optional(20),
+    BAIRRO: optional(35),
+    CIDADE: optional(35),
+    UF: upper(2),
+    CEP: fromTextOrNumber(cep.optional()).describe('Zeros are stored as NULL.'),
+    PAIS: optional(40),
+    DDD: optional(4),
+    TELEFONE: optional(10),
+    DDD_CELULAR: optional(4),
+    CELULAR: optional(10),
+    EMAIL: optional(100),
+    OBS: optional(200).describe("A new customer's gets a prefix, which must fit too."),
+    STATUS: fromDigits(digit.optional()).describe('1 is active, and the default for a new customer.'),
+    TIPO_VAREJO: fromTextOrNumber(z.string('deve ser um texto').optional()).describe('CLIENTE VAREJO if unknown.'),
+    OMS: fromBit(bit.optional()).describe('True leaves an existing customer as it is.'),
+  },
+  'o corpo deve ser um objeto JSON',
+);
+
+type Fields = z.output<typeof fields>;
+
+export const isForeigner = ({ ESTRANGEIRO, UF }: { ESTRANGEIRO: boolean; UF?: string | null }): boolean =>
+  ESTRANGEIRO || UF === 'EX';
+
+function codeOf(cliente: Fields): string {
+  return cliente.CODIGO_CLIENTE ?? (isForeigner(cliente) ? cliente.RG_IE : undefined) ?? cliente.CPF_CGC ?? '';
+}
+
+function checkCode(cliente: Fields, context: z.RefinementCtx): void {
+  const refuse = (message: string) => context.addIssue({ code: 'custom', path: ['CODIGO_CLIENTE'], message });
+  const code = codeOf(cliente);
+  if (!code) refuse('informe o código, o CPF_CGC ou, para estrangeiro, o RG_IE');
+  else if (code.length > CODE_LENGTH) refuse(`informe o código, pois o documento passa de ${CODE_LENGTH} caracteres`);
+}
+
+const CODE_SOURCES: unknown[] = [undefined, 'CODIGO_CLIENTE', 'CPF_CGC', 'RG_IE'];
+
+/** The body of `POST /rest/cliente`. Any other field is ignored. */
+export const clienteSchema = fields
+  // Runs beside the other fields' errors, so that the caller sees them all at once.
+  .superRefine(checkCode, { when: ({ issues }) => !issues.some(({ path }) => CODE_SOURCES.includes(path?.[0])) })
+  .transform((cliente) => ({ ...cliente, CODIGO_CLIENTE: codeOf(cliente), ESTRANGEIRO: isForeigner(cliente) }));
+
+export type PdvCliente = z.output<typeof clienteSchema>;

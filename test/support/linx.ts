@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import { openLinx } from '../../activities/linx/linx';
+import { createSchema } from '../../sandbox/linx/schema';
+import { seedReference } from '../../sandbox/linx/store';
+
+async function sqliteFile() {
+  const folder = await mkdtemp(join(tmpdir(), 'wosk-linx-'));
+  return { url: `sqlite:${join(folder, 'linx.db')}`, remove: () => rm(folder, { recursive: true, force: true }) };
+}
+
+async function serverDatabase(serverUrl: string) {
+  const run = async (statement: string) => {
+    const server = await openLinx(serverUrl);
+    try {
+      await server.retrying(() => sql.raw(statement).execute(server.db));
+    } finally {
+      await server.close();
+    }
+  };
+  const name = `wosk_test_${randomUUID().slice(0, 8)}`;
+  await run(`CREATE DATABASE ${name}`);
+  const url = new URL(serverUrl);
+  url.pathname = name;
+  return { url: url.href, remove: () => run(`DROP DATABASE ${name}`) };
+}
+
+/**
+ * A new sandbox LINX that holds only reference data: a database of the server at `TEST_LINX_URL`, else a SQLite file.
+ * Close any other connection to it before `drop`.
+ */
+export async function freshLinx() {
+  const server = process.env.TEST_LINX_URL;
+  const { url, remove } = await (server ? serverDatabase(server) : sqliteFile());
+  const linx = await openLinx(url, { create: true });
+  await createSchema(linx);
+  await seedReference(linx);
+  const drop = async () => {
+    await linx.close();
+    await remove();
+  };
+  return { url, linx, drop };
+}

@@ -1,0 +1,81 @@
+import Fastify, { type FastifyInstance, type FastifyPluginAsync } from 'fastify';
+import type { Logger } from 'pino';
+import type { Linx } from '../../activities/linx/linx';
+import type { Settings } from '../../activities/settings';
+import { callbackRoute } from './callback';
+import { clienteRoute } from './cliente';
+import { serveDocs } from './openapi';
+import { dropClient, errorBody, sendError } from './replies';
+
+export interface Callback {
+  filial: string;
+  id: string;
+  /** The whole body, `ZB_FILIAL` and `ZB_ID` included. */
+  body: Record<string, unknown>;
+}
+
+export interface HttpDeps {
+  settings: Settings;
+  log: Logger;
+  linx: Linx;
+  /** Called after each commit that wrote a customer. */
+  onClienteSaved(): void;
+  /** Stores a callback. It is acknowledged only once this resolves. */
+  onCallback(callback: Callback): Promise<void>;
+  ready(): boolean;
+  plugins?: FastifyPluginAsync[];
+  /** The milliseconds that a client has to send its whole request. */
+  requestTimeout?: number;
+}
+
+/** The server with all its routes, not yet listening. */
+export async function createHttpServer(deps: HttpDeps): Promise<FastifyInstance> {
+  const { log, plugins = [], requestTimeout = 15_000 } = deps;
+  // Fastify is given no logger, as its own lines quote URLs and error messages.
+  const app = Fastify({
+    requestTimeout,
+    http: { requestTimeout, headersTimeout: requestTimeout, connectionsCheckingInterval: 1000 },
+    return503OnClosing: false,
+    clientErrorHandler: dropClient,
+    frameworkErrors: (error, _request, reply) => sendError(error, reply, log),
+  });
+  app.setErrorHandler((error, _request, reply) => sendError(error, reply, log));
+  app.addHook('onRequest', (request, reply, done) => {
+    // Answered here, as a not-found handler runs only after the body is read.
+    if (request.is404) reply.code(404).send(errorBody('Rota não encontrada'));
+    else done();
+  });
+  app.addHook('onResponse', ({ method, routeOptions }, { statusCode: status, elapsedTime }, done) => {
+    const route = routeOptions.url;
+    log[route?.startsWith('/rest/') ? 'info' : 'debug'](
+      { method, route, status, ms: Math.round(elapsedTime) },
+      'request',
+    );
+    done();
+  });
+  drainOnClose(app, 2 * requestTimeout);
+
+  await serveDocs(app);
+  app.get('/healthz', (_request, reply) =>
+    deps.ready() ? reply.send({ Mensagem: 'OK' }) : reply.code(503).send(errorBody('O serviço não está pronto')),
+  );
+  await app.register(clienteRoute, deps);
+  await app.register(callbackRoute, deps);
+  for (const plugin of plugins) await app.register(plugin);
+  return app;
+}
+
+/** A closing Node server waits for kept-alive connections, and no longer times slow clients out. */
+function drainOnClose(app: FastifyInstance, grace: number): void {
+  let closing = false;
+  app.addHook('preClose', (done) => {
+    closing = true;
+    const deadline = setTimeout(() => app.server.closeAllConnections(), grace).unref();
+    app.server.once('close', () => clearTimeout(deadline));
+    done();
+  });
+  app.addHook('onSend', (_request, reply, _payload, done) => {
+    if (closing) reply.header('connection', 'close');
+    done();
+  });
+}
