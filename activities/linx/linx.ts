@@ -37,6 +37,8 @@ export class Linx {
     readonly db: LinxDb,
     readonly dialect: LinxDialect,
     private readonly describe: (table: string) => Promise<[string, Column][]>,
+    /** Closes what `describe` opened. Kysely closes nothing until it has run a query. */
+    private readonly release: () => unknown = () => undefined,
   ) {}
 
   /** Runs `work` again when it lost a race for a lock. `work` is one statement or one whole transaction. */
@@ -87,8 +89,9 @@ export class Linx {
     });
   }
 
-  close(): Promise<void> {
-    return this.db.destroy();
+  async close(): Promise<void> {
+    await this.db.destroy();
+    this.release();
   }
 }
 
@@ -126,13 +129,17 @@ function openSandbox(file: string, { create, log }: LinxOptions): Linx {
       typeof name === 'string' ? fold(name) : null,
     );
     const describe = database.prepare<[string], { name: string; type: string }>('select * from pragma_table_info(?)');
-    return new Linx(new Kysely({ dialect: sqliteDialect(database), log }), sqlite, (table) =>
-      Promise.resolve(
-        describe.all(table).map(({ name, type }) => {
-          const [, base = '', size] = /^(\w*)(?:\((\d+)\))?/.exec(type.toLowerCase()) ?? [];
-          return [name, { type: base, length: size && base.includes('char') ? Number(size) : undefined }];
-        }),
-      ),
+    return new Linx(
+      new Kysely({ dialect: sqliteDialect(database), log }),
+      sqlite,
+      (table) =>
+        Promise.resolve(
+          describe.all(table).map(({ name, type }) => {
+            const [, base = '', size] = /^(\w*)(?:\((\d+)\))?/.exec(type.toLowerCase()) ?? [];
+            return [name, { type: base, length: size && base.includes('char') ? Number(size) : undefined }];
+          }),
+        ),
+      () => database.close(),
     );
   } catch (error) {
     if (codeOf(error) !== 'SQLITE_CANTOPEN' && !(error instanceof TypeError)) throw error;
@@ -149,11 +156,16 @@ async function openSqlServer(url: string, { log }: LinxOptions): Promise<Linx> {
   const db: LinxDb = new Kysely({ dialect: mssqlDialect(pool), log });
   return new Linx(db, tsql, async (table) => {
     try {
-      const { recordset } = await (await pool.connect()).query(db.selectFrom(table).top(0).selectAll().compile().sql);
+      const empty = db.selectFrom(table).top(0).selectAll().compile().sql;
+      // Kysely opens the pool: it would not close one that was opened behind its back.
+      const { recordset } = await db.connection().execute(() => pool.query(empty));
       return Object.values(recordset.columns).map(({ name, type, length }) => {
         const { declaration } = type as unknown as { declaration: string };
         const characters = declaration.startsWith('n') ? length / 2 : length;
-        return [name, { type: declaration, length: /char/.test(declaration) && length <= 8000 ? characters : undefined }];
+        return [
+          name,
+          { type: declaration, length: /char/.test(declaration) && length <= 8000 ? characters : undefined },
+        ];
       });
     } catch (error) {
       // Babelfish gives PostgreSQL's message, under a number that it uses for many errors.
