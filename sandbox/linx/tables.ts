@@ -105,7 +105,11 @@ export const TABLES: Record<string, Table> = {
     indexes: [['DESC_PAIS']],
     caseless: ['DESC_PAIS'],
   },
-  [TABLE.filial]: { columns: { COD_FILIAL: 'char(6)', FILIAL: 'varchar(25)' }, key: ['COD_FILIAL'] },
+  [TABLE.filial]: {
+    columns: { COD_FILIAL: 'char(6)', FILIAL: 'varchar(25)' },
+    key: ['COD_FILIAL'],
+    indexes: [['FILIAL']],
+  },
   [TABLE.tipo]: { columns: { TIPO_VAREJO: 'varchar(25)' }, key: ['TIPO_VAREJO'] },
   [TABLE.header]: {
     columns: {

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { CompiledQuery, sql } from 'kysely';
 import { openLinx } from '../../activities/linx/linx';
 import { CLIENTE_COLUMNS } from '../../activities/services/loja-cliente/columns';
 import { REFUSAL, REFUSED_NAME } from '../../sandbox/linx/schema';
@@ -95,6 +95,13 @@ describe('E1 replies', () => {
     expect([status, detail, other.seen.prompts]).toEqual([503, expect.stringMatching(/^CLIENTES_VAREJO: /), 0]);
   });
 
+  test('a closed LINX is not opened again by a late request', async () => {
+    const closed = await openLinx(sandbox.url);
+    await closed.columns(TABLE.filial);
+    await closed.close();
+    await expect(closed.columns(TABLE.cliente)).rejects.toThrow();
+  });
+
   test('a failed capture prompt does not disown a committed row', async () => {
     const other = await serve(linx, { onClienteSaved: () => JSON.parse('{') });
     const { status } = await other.post(cliente());
@@ -125,6 +132,7 @@ describe('E2 values', () => {
     ['CLIENTE_VAREJO', "'; DROP TABLE FILIAIS; -- @1 ?", "'; DROP TABLE FILIAIS; -- @1 ?"],
     ['CLIENTE_VAREJO', 'ã'.repeat(40), 'ã'.repeat(40)],
     ['CPF_CGC', '12.abc.345/01de-35', '12ABC34501DE35'],
+    ['CIDADE', 'São\u00a0Paulo', 'São Paulo'],
     ['NUMERO', 100, '100'],
     ['TIPO_VAREJO', 'vip', 'VIP'],
     ['ANIVERSARIO', '1990-02-13T00:00:00.000Z', '1990-02-13 00:00:00.000'],
@@ -247,4 +255,24 @@ describe('E5 triggers', () => {
     await sql`DROP TRIGGER BACKDATE`.execute(linx.db);
     expect(reply.CADASTRAMENTO).toBe(OLD.slice(0, 19));
   });
+});
+
+test('no statement of an insert or an update scans a table', async () => {
+  const queries = [];
+  const watched = await openLinx(sandbox.url, { log: ({ query }) => void queries.push(query) });
+  const other = await serve(watched);
+  await other.post(cliente({ TIPO_VAREJO: 'VIP' }));
+  await other.post(cliente({ CODIGO_CLIENTE: CPF, CPF_CGC: '98765432100' }));
+  await other.post(cliente({ CPF_CGC: '11122233344', FILIAL: 'LOJA LEBLON' }));
+  await other.app.close();
+  await watched.close();
+  const searches = queries.filter((query) => / where /.test(query.sql));
+  expect(searches.length).toBeGreaterThan(10);
+  // Only SQLite tells its plan in a query. On T-SQL, hold that each search compares a bare column.
+  for (const { sql: text, parameters } of searches) {
+    expect(text).toMatch(/ where "\w+" (=|in) /);
+    if (linx.dialect.name !== 'sqlite') continue;
+    const { rows } = await linx.db.executeQuery(CompiledQuery.raw(`explain query plan ${text}`, [...parameters]));
+    expect(rows.map(({ detail }) => detail)).toEqual([expect.stringMatching(/^SEARCH /)]);
+  }
 });

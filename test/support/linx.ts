@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { openLinx } from '../../activities/linx/linx';
 import { createSchema } from '../../sandbox/linx/schema';
@@ -25,7 +26,14 @@ async function serverDatabase(serverUrl: string) {
   await run(`CREATE DATABASE ${name}`);
   const url = new URL(serverUrl);
   url.pathname = name;
-  return { url: url.href, remove: () => run(`DROP DATABASE ${name}`) };
+  // The server ends a session a moment after its client has left.
+  const remove = (tries = 50) =>
+    run(`DROP DATABASE ${name}`).catch(async (error) => {
+      if (!tries || !/in use/.test(error.message)) throw error;
+      await sleep(100);
+      await remove(tries - 1);
+    });
+  return { url: url.href, remove };
 }
 
 /**

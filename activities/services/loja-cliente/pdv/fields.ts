@@ -29,9 +29,14 @@ export function parseDate(typed: string): Timestamp | undefined {
   return !Number.isNaN(epoch) && timestamp(epoch) === time ? time : undefined;
 }
 
-/** Null and blank text are the same as an absent field. */
+/** Null and blank text are the same as an absent field. A pasted no-break space would hide a city from its look-up. */
 function tidy(value: unknown): unknown {
-  return typeof value === 'string' ? value.normalize('NFC').trim() || undefined : (value ?? undefined);
+  return typeof value === 'string'
+    ? value
+        .normalize('NFC')
+        .replace(/\p{Zs}/gu, ' ')
+        .trim() || undefined
+    : (value ?? undefined);
 }
 
 const expected = (message: string) => ({
