@@ -120,7 +120,7 @@ class Write {
   private parameters(values: Values): Record<string, unknown> {
     const given = Object.entries(values).filter(([, value]) => value !== undefined);
     return Object.fromEntries(
-      given.map(([name, value]) => {
+      given.map(([name, value]): [string, unknown] => {
         if (name === 'ANIVERSARIO') return [name, this.dialect.datetime(String(value))];
         return [name, typeof value === 'boolean' ? Number(value) : value];
       }),
