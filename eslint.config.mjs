@@ -26,7 +26,11 @@ export default tseslint.config(
   forbid(['workers/**/*.ts'], [sandbox], ['workers/cli/demo.ts', 'workers/cli/sandbox.ts']),
   forbid(
     ['activities/**/*.ts'],
-    [sandbox, workers, { regex: '\\.\\./workflows/(?!contract$)', allowTypeImports: true, message: 'Use the contract.' }],
+    [
+      sandbox,
+      workers,
+      { regex: '\\.\\./workflows/(?!contract$)', allowTypeImports: true, message: 'Use the contract.' },
+    ],
   ),
   forbid(
     ['workflows/**/*.ts'],

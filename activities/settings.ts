@@ -65,7 +65,7 @@ export const settingsSchema = perServiceSchema.extend({
   RECHECK_INTERVAL: period.prefault('1m'),
   CALLBACK_TIMEOUT: period.prefault('24h'),
   CUPOM_SETTLE: duration.prefault('5m'),
-  CUPOM_WAIT: period.prefault('6h'),
+  LONGEST_WAIT: period.prefault('6h'),
   CLAIM_MARGIN: deadline.prefault('15s'),
   RETRY_FIRST: deadline.prefault('1s'),
   RETRY_MOST: deadline.prefault('30s'),

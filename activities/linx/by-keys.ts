@@ -1,4 +1,4 @@
-import { sql, type Compilable, type RawBuilder, type SqlBool } from 'kysely';
+import { sql, type Compilable, type Expression, type RawBuilder, type SqlBool } from 'kysely';
 import { chunks, groupBy } from '../lists';
 import type { Linx, Row } from './linx';
 
@@ -25,18 +25,17 @@ export async function rowsByKeys(
 ): Promise<Row[]> {
   const distinct = [...new Map(keys.map((key) => [sameKey(key), key])).values()];
   const pages: Row[][] = [];
-  for (const chunk of chunks(distinct, KEYS_PER_QUERY)) pages.push(await linx.rows(query(matchAny(columns, chunk))));
+  for (const chunk of chunks(distinct, KEYS_PER_QUERY))
+    pages.push(await linx.rows(query(matchAny(columns.map(sql.ref), chunk))));
   return pages.flat();
 }
 
 /** `(a = 1 AND b IN (…)) OR (a = 2 AND b IN (…))`: T-SQL has no row values, and this form seeks on both engines. */
-export function matchAny(columns: readonly string[], keys: readonly Parts[]): RawBuilder<SqlBool> {
+export function matchAny(columns: readonly Expression<unknown>[], keys: readonly Parts[]): RawBuilder<SqlBool> {
   const last = columns.length - 1;
   const groups = [...groupBy(keys, (key) => JSON.stringify(key.slice(0, last))).values()].map((group) => {
     const tests = columns.map((column, i) =>
-      i < last
-        ? sql`${sql.ref(column)} = ${group[0][i]}`
-        : sql`${sql.ref(column)} IN (${sql.join(group.map((key) => key[i]))})`,
+      i < last ? sql`${column} = ${group[0][i]}` : sql`${column} IN (${sql.join(group.map((key) => key[i]))})`,
     );
     return sql`(${sql.join(tests, sql` AND `)})`;
   });

@@ -1,18 +1,12 @@
 import Fastify, { type FastifyInstance, type FastifyPluginAsync } from 'fastify';
 import type { Logger } from 'pino';
 import type { Linx } from '../../activities/linx/linx';
+import type { Callback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
 import type { Settings } from '../../activities/settings';
 import { callbackRoute } from './callback';
 import { clienteRoute } from './cliente';
 import { serveDocs } from './openapi';
 import { dropClient, errorBody, sendError } from './replies';
-
-export interface Callback {
-  filial: string;
-  id: string;
-  /** The whole body, `ZB_FILIAL` and `ZB_ID` included. */
-  body: Record<string, unknown>;
-}
 
 export interface HttpDeps {
   settings: Settings;

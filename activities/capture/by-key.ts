@@ -1,0 +1,46 @@
+import type { Context } from '../context';
+import { WoskError } from '../errors';
+import { audit } from '../ledger/history';
+import { chunks } from '../lists';
+import type { Enqueued, Service } from '../services/service';
+
+export interface KeyCapture {
+  items: Enqueued[];
+  /** The keys that LINX does not have. */
+  missing: string[];
+}
+
+export function checkKeys(service: Service, keys: readonly string[]): void {
+  const problems = keys.flatMap((key) => {
+    const problem = service.keyProblem(key);
+    return problem ? `Invalid key "${key.slice(0, 80)}": ${problem}.` : [];
+  });
+  if (problems.length) throw new WoskError(problems.slice(0, 20).join('\n'));
+}
+
+/**
+ * Reads these keys again and enqueues them, keeping their tokens and leaving the cursor alone.
+ * It runs in the caller's process, so the keys, which may be CPFs, never reach Temporal.
+ */
+export async function captureByKey(
+  context: Context,
+  service: Service,
+  keys: readonly string[],
+  { actor, force = false }: { actor: string; force?: boolean },
+): Promise<KeyCapture> {
+  checkKeys(service, keys);
+  const result: KeyCapture = { items: [], missing: [] };
+  for (const chunk of chunks([...new Set(keys)], 500)) {
+    const found = await service.find(context, chunk);
+    const items = await service.enqueue(context, [...new Set([...found.values()].flat())], force ? 'force' : 'always');
+    const tokens = items.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
+    await audit(
+      context.ledger.db,
+      { actor, action: force ? 'capture --force' : 'capture', acao: service.name },
+      tokens,
+    );
+    result.items.push(...items);
+    result.missing.push(...chunk.filter((key) => !found.has(key)));
+  }
+  return result;
+}

@@ -1,0 +1,157 @@
+import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import type { Context } from '../context';
+import { knownItems } from '../ledger/items';
+import { partsOf, rowsByKeys, type Parts } from '../linx/by-keys';
+import type { Linx, Row } from '../linx/linx';
+import { groupBy } from '../lists';
+import type { Page, SourceRecord } from '../services/service';
+import { epochOf, timestamp, type Timestamp } from '../time';
+
+export const STAMP = 'DATA_PARA_TRANSFERENCIA';
+
+export type Query = SelectQueryBuilder<Record<string, Record<string, unknown>>, string, object>;
+
+/** A LINX table whose rows are stamped when they change. */
+export interface StampedTable {
+  name: string;
+  table: string;
+  key: readonly string[];
+  /** They include the key and the stamp. */
+  columns: readonly string[];
+  /** Adds look-ups to the query. The table's alias is `SRC`. */
+  join?(query: Query, linx: Linx): Query;
+}
+
+/** A stamp, then the key's parts. The stamp alone means "from this time on". */
+type Cursor = readonly string[];
+
+export interface StampedPosition {
+  cursor?: Cursor;
+  /** Late commits are looked for from this time on. It trails the clock of the last whole sweep by the overlap. */
+  floor?: Timestamp;
+  /** A sweep that a cycle's cap cut short. */
+  sweep?: { after: Cursor; nextFloor: Timestamp };
+}
+
+/** Keys and stamps are light, so their pages are longer. */
+const KEY_PAGE_FACTOR = 4;
+
+const later = (a: Timestamp | null, b: Timestamp): Timestamp => (a && a > b ? a : b);
+
+/** Reads a stamped table: forward by keyset, then again over the overlap, where late commits land. */
+export class StampedSource {
+  private readonly order: readonly string[];
+
+  constructor(
+    private readonly source: StampedTable,
+    /** A join can repeat a row, so a record is made from all the rows of its key. */
+    private readonly toRecord: (rows: [Row, ...Row[]]) => SourceRecord,
+  ) {
+    this.order = [STAMP, ...source.key];
+  }
+
+  async *pages(context: Context, from: StampedPosition, startDate: Timestamp | null): AsyncGenerator<Page> {
+    const { linx } = context;
+    const { CAPTURE_LIMIT: limit, CAPTURE_OVERLAP: overlap } = context.settings.of(this.source.name);
+    const now = await linx.now();
+    const nextFloor = timestamp(epochOf(now) - overlap);
+    // After an outage the floor is older than the overlap, and so covers what committed meanwhile.
+    const floor = from.floor && from.floor < nextFloor ? from.floor : nextFloor;
+    let { cursor } = from;
+
+    for (let full = true; full;) {
+      const base = this.after(linx, cursor, startDate).where(STAMP, '<=', linx.dialect.datetime(now));
+      const page = linx.dialect.first(orderBy(base, this.order), limit);
+      const rows = await linx.rows(orderBy((await this.projection(linx))(page), this.order, 'SRC.'));
+      const last = rows.at(-1);
+      if (!last) break;
+      const records = this.records(rows);
+      cursor = partsOf(last, this.order);
+      full = records.length === limit;
+      yield { read: records.length, records, position: { ...from, floor, cursor } };
+    }
+
+    // The sweep has no upper bound, so it also finds rows stamped in the future, which the cursor must not follow.
+    let sweep = from.sweep ?? { after: [later(startDate, floor)], nextFloor };
+    for (;;) {
+      const query = orderBy(this.after(linx, sweep.after, startDate), this.order);
+      const { records, last } = await this.changed(context, query, limit * KEY_PAGE_FACTOR);
+      if (!last) return yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
+      sweep = { ...sweep, after: partsOf(last, this.order) };
+      yield { read: limit * KEY_PAGE_FACTOR, records, position: { cursor, floor, sweep } };
+    }
+  }
+
+  /** Walks the whole table by key, so that old and NULL stamps are met too. */
+  async *missed(context: Context, since: Timestamp | null): AsyncGenerator<SourceRecord[]> {
+    const { linx } = context;
+    const { key, name } = this.source;
+    let all = orderBy(this.table(linx), key);
+    if (since)
+      all = all.where(
+        sql<SqlBool>`(${sql.ref(STAMP)} >= ${linx.dialect.datetime(since)} OR ${sql.ref(STAMP)} IS NULL)`,
+      );
+    for (let query = all; ;) {
+      const { records, last } = await this.changed(
+        context,
+        query,
+        context.settings.of(name).CAPTURE_LIMIT * KEY_PAGE_FACTOR,
+      );
+      yield records;
+      if (!last) return;
+      query = all.where(linx.dialect.after(key.map(sql.ref), partsOf(last, key)));
+    }
+  }
+
+  async byKeys(linx: Linx, keys: readonly Parts[]): Promise<SourceRecord[]> {
+    if (!keys.length) return [];
+    const project = await this.projection(linx);
+    return this.records(
+      await rowsByKeys(linx, this.source.key, keys, (match) => project(this.table(linx).where(match))),
+    );
+  }
+
+  /** Reads keys and stamps, then the rows whose stamp the ledger does not have. `last` is set if the page was full. */
+  private async changed({ linx, ledger }: Context, ordered: Query, limit: number) {
+    const { table, key, name } = this.source;
+    const page = linx.dialect.first(ordered.select(await linx.select(table, this.order)), limit);
+    const rows = await linx.rows(page);
+    const keys = rows.map((row) => partsOf(row, key));
+    const known = await knownItems(ledger.db, name, keys);
+    const stale = keys.filter((parts, i) => known.get(JSON.stringify(parts))?.stamp !== rows[i]?.[STAMP]);
+    return { records: await this.byKeys(linx, stale), last: rows[limit - 1] };
+  }
+
+  private table(linx: Linx): Query {
+    return linx.db.selectFrom(`${this.source.table} as BASE`);
+  }
+
+  private after(linx: Linx, cursor: Cursor | undefined, startDate: Timestamp | null): Query {
+    const { dialect } = linx;
+    const [stamp, ...parts] = cursor ?? [];
+    const query = this.table(linx);
+    if (stamp && parts.length && !(startDate && stamp < startDate)) {
+      return query.where(dialect.after(this.order.map(sql.ref), [dialect.datetime(stamp), ...parts]));
+    }
+    const from = stamp ? later(startDate, stamp) : startDate;
+    return from ? query.where(STAMP, '>=', dialect.datetime(from)) : query;
+  }
+
+  /** The join goes around the page, so that a row that it repeats is never split between two pages. */
+  private async projection(linx: Linx): Promise<(base: Query) => Query> {
+    const columns = await linx.select(this.source.table, this.source.columns, 'SRC');
+    return (base) => {
+      const query = linx.db.selectFrom(base.selectAll().as('SRC')).select(columns) as Query;
+      return this.source.join?.(query, linx) ?? query;
+    };
+  }
+
+  private records(rows: Row[]): SourceRecord[] {
+    return [...groupBy(rows, (row) => JSON.stringify(partsOf(row, this.source.key))).values()].map(this.toRecord);
+  }
+}
+
+/** Columns are qualified, as a bare name would mean the select list's text and not the indexed column. */
+function orderBy(query: Query, columns: readonly string[], prefix = 'BASE.'): Query {
+  return columns.reduce((ordered, column) => ordered.orderBy(prefix + column), query);
+}

@@ -1,0 +1,58 @@
+import type { Client } from '@temporalio/client';
+import { Attribute, scheduleId, Signal, TaskQueue, WorkflowId } from '../workflows/contract';
+import type { illiDelivery } from '../workflows/illi-delivery';
+import { Coalesced } from './coalesced';
+import type { Context } from './context';
+import { nextDue } from './illi/claims';
+import { isPaused } from './ledger/state';
+import { CupomDispatcher } from './services/protheus-cupom-fiscal/delivery/dispatch';
+import type { Service } from './services/service';
+import { timestamp } from './time';
+
+/** Runs a service's capture cycle now, or right after the current one. A cycle begins by waking what is due. */
+export function promptCycle(temporal: Client, service: string): Promise<void> {
+  return temporal.schedule.getHandle(scheduleId('capture', service)).trigger('BUFFER_ONE');
+}
+
+/** Tells Temporal, in the background, of the work that is due in the ledger. */
+export class Deliveries {
+  readonly cupons: CupomDispatcher;
+  private readonly tasks = new Map<string, Coalesced>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly temporal: Client,
+    private readonly stopping: AbortSignal,
+  ) {
+    this.cupons = new CupomDispatcher(context, temporal);
+    for (const service of context.services) {
+      const task =
+        service.destination === 'illi'
+          ? new Coalesced(`wake ${service.name}`, () => this.wakeIlli(service), context.log, 250)
+          : new Coalesced(`dispatch ${service.name}`, () => this.cupons.dispatchDue(stopping), context.log, 20);
+      this.tasks.set(service.name, task);
+    }
+  }
+
+  wake(service: string): void {
+    if (!this.stopping.aborted) this.tasks.get(service)?.kick();
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all([...this.tasks.values()].map((task) => task.idle()));
+  }
+
+  private async wakeIlli({ name }: Service): Promise<void> {
+    const { db } = this.context.ledger;
+    const due = await nextDue(db, name);
+    if (!due || due > timestamp() || (await isPaused(db, 'illi'))) return;
+    await this.temporal.workflow.signalWithStart<typeof illiDelivery>('illiDelivery', {
+      workflowId: WorkflowId.illi(name),
+      taskQueue: TaskQueue.main,
+      args: [{ service: name }],
+      signal: Signal.recheck,
+      staticSummary: `Envio de ${name} ao ILLI`,
+      typedSearchAttributes: [{ key: Attribute.service, value: name }],
+    });
+  }
+}

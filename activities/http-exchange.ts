@@ -1,0 +1,133 @@
+import http from 'node:http';
+import https from 'node:https';
+import axios from 'axios';
+import iconv from 'iconv-lite';
+import { codeOf } from './errors';
+import { cut } from './text';
+
+export interface HttpRequest {
+  method: 'GET' | 'POST';
+  url: string;
+  headers?: Record<string, string>;
+  /** JSON. */
+  body?: string;
+}
+
+export interface Reply {
+  kind: 'reply';
+  status: number;
+  contentType: string;
+  text: string;
+}
+
+/** `unsent`: no connection was made, so the request cannot have run. `lost`: it may have. */
+export type Exchange = Reply | { kind: 'unsent' | 'lost'; reason: string };
+
+export interface HttpOptions {
+  timeoutMs: number;
+  /** For a reply that declares none. */
+  charset: string;
+  keepAlive: boolean;
+}
+
+const REPLY_BYTES = 1_048_576;
+const KEPT_CHARACTERS = 8000;
+
+/** Sends requests with one deadline for the whole exchange, no redirect and no retry. It never throws. */
+export class HttpClient {
+  private readonly agents;
+  private readonly axios;
+
+  constructor(private readonly options: HttpOptions) {
+    // Idle sockets are closed before the five seconds at which many servers close them.
+    const agent = { keepAlive: options.keepAlive, timeout: 4000 };
+    this.agents = { httpAgent: new http.Agent(agent), httpsAgent: new https.Agent(agent) };
+    this.axios = new axios.Axios({
+      ...this.agents,
+      adapter: 'http',
+      proxy: false,
+      maxRedirects: 0,
+      maxBodyLength: -1,
+      maxContentLength: REPLY_BYTES,
+      responseType: 'arraybuffer',
+    });
+  }
+
+  async send({ method, url, headers, body }: HttpRequest): Promise<Exchange> {
+    let connected = false;
+    let late = false;
+    let deadline: NodeJS.Timeout | undefined;
+    const secure = /^https/i.test(url);
+    const transport = {
+      request: (options: http.RequestOptions, onReply: (reply: http.IncomingMessage) => void) => {
+        const request = (secure ? https : http).request(options, onReply);
+        // axios's own timeout stops counting at the reply's first byte.
+        deadline = setTimeout(() => ((late = true), request.destroy()), this.options.timeoutMs);
+        return request.once('socket', (socket) => {
+          if (request.reusedSocket || !socket.connecting) connected = true;
+          else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
+        });
+      },
+    };
+    try {
+      const type = body === undefined ? {} : { 'Content-Type': 'application/json; charset=utf-8' };
+      const all = { Accept: 'application/json', ...type, ...headers };
+      const reply = await this.axios.request<Buffer>({ method, url, headers: all, data: body, transport });
+      const contentType = String(reply.headers['content-type'] ?? '');
+      return { kind: 'reply', status: reply.status, contentType, text: this.decode(reply.data, contentType) };
+    } catch (error) {
+      // Only the code is kept: an axios error carries the body and the credentials.
+      const reason = late ? `tempo esgotado (${this.options.timeoutMs} ms)` : codeOf(error) || 'falha de rede';
+      return { kind: connected ? 'lost' : 'unsent', reason };
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  private decode(bytes: Buffer, contentType: string): string {
+    const declared = /charset="?([\w-]+)/i.exec(contentType)?.[1];
+    return iconv.decode(bytes, declared && iconv.encodingExists(declared) ? declared : this.options.charset);
+  }
+
+  close(): void {
+    for (const agent of Object.values(this.agents)) agent.destroy();
+  }
+}
+
+/** The reply as the ledger keeps it. */
+export function keptReply(exchange: Exchange): { status: number | null; reply: string } {
+  return exchange.kind === 'reply'
+    ? { status: exchange.status, reply: cut(exchange.text, KEPT_CHARACTERS) }
+    : { status: null, reply: exchange.reason };
+}
+
+/** Takes out any secret that a destination echoes, before the reply is judged or stored. */
+export function withoutSecrets(exchange: Exchange, secrets: readonly (string | undefined)[]): Exchange {
+  if (exchange.kind !== 'reply') return exchange;
+  // A very short secret is also ordinary text, and replacing it could change the verdict.
+  const forms = secrets.flatMap((secret) =>
+    secret && secret.length >= 8 ? [secret, JSON.stringify(secret).slice(1, -1)] : [],
+  );
+  return { ...exchange, text: forms.reduce((text, secret) => text.replaceAll(secret, '***'), exchange.text) };
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A reply's field as text: JSON where it is not a string, and nothing where it is absent. */
+export function fieldText(value: unknown): string {
+  return typeof value === 'string' ? value.trim() : value === null || value === undefined ? '' : JSON.stringify(value);
+}
+
+export function joinUrl(base: string, path: string): string {
+  return `${base.replace(/\/+$/, '')}/${path.replace(/^\/+/, '')}`;
+}

@@ -1,0 +1,125 @@
+import { sql } from 'kysely';
+import { v7 as uuid } from 'uuid';
+import { Situacao, type Posted } from '../../workflows/contract';
+import type { Context } from '../context';
+import { appendAttempts, attemptRow, type Bodies } from '../ledger/history';
+import { pendingColumns, updateItems, verdictColumns, type Changes } from '../ledger/items';
+import { isPaused } from '../ledger/state';
+import type { Item, LedgerDb } from '../ledger/tables';
+import { chunks } from '../lists';
+import type { Settings } from '../settings';
+import { backoff, timestamp } from '../time';
+
+/** An item that one sender holds, as it was just before the claim. */
+export interface Claim extends Pick<Item, 'token' | 'conteudo' | 'version' | 'doubt' | 'failures'> {
+  attempt: string;
+  /** After this the request could outlast the claim, so it is not started. */
+  startBy: number;
+}
+
+/** Without `sent`, the claim is handed back unused. */
+export interface Result {
+  claim: Claim;
+  sent?: Posted & Bodies & { mayLandLater: boolean };
+}
+
+const leaseMs = (settings: Settings): number => settings.ILLI_TIMEOUT + settings.CLAIM_MARGIN;
+
+export async function nextDue(db: LedgerDb, acao: string): Promise<string | undefined> {
+  const query = db.selectFrom('wosk_queue').select('due_at').where('acao', '=', acao).where('due_at', 'is not', null);
+  return (await query.orderBy('due_at').limit(1).executeTakeFirst())?.due_at ?? undefined;
+}
+
+/** Claims items that are due: pending, past their backoff, or left behind by a sender that died. */
+export function claimDue(
+  { ledger, settings }: Context,
+  acao: string,
+  count: number,
+  order: 'asc' | 'desc' = 'asc',
+): Promise<Claim[] | 'paused'> {
+  return ledger.transaction(async (tx) => {
+    if (await isPaused(tx, 'illi')) return 'paused';
+    const now = Date.now();
+    const due = tx
+      .selectFrom('wosk_queue')
+      .select(['token', 'conteudo', 'version', 'doubt', 'failures'])
+      .where('acao', '=', acao)
+      .where('due_at', '<=', timestamp(now))
+      .orderBy('due_at', order)
+      .limit(count);
+    const items = await ledger.locking(due).execute();
+    if (!items.length) return [];
+    const attempt = uuid();
+    const expiry = timestamp(now + leaseMs(settings));
+    const tokens = items.map(({ token }) => token);
+    await tx
+      .updateTable('wosk_queue')
+      .set({
+        situacao: Situacao.sending,
+        cause: null,
+        attempt,
+        expires_at: expiry,
+        due_at: expiry,
+        data: timestamp(now),
+      })
+      .set('doubt', sql`coalesce(doubt, version)`)
+      .where('token', 'in', tokens)
+      .execute();
+    const startBy = now + settings.CLAIM_MARGIN * 0.9;
+    return items.map((item) => ({ ...item, attempt, startBy }));
+  });
+}
+
+type Current = Pick<Item, 'situacao' | 'attempt' | 'version'>;
+
+/** What a result does to its item, which may have a newer version or another sender by now. */
+export function settlement({ claim, sent }: Result, item: Current, settings: Settings, now: number): Changes {
+  const pending = pendingColumns(timestamp(now));
+  if (item.attempt !== claim.attempt) {
+    // The claim ran out and went to another sender. An old version may have landed over that sender's newer one.
+    if (!sent || item.version === claim.version) return {};
+    return { version: item.version + 1, ...(item.situacao === Situacao.sending ? {} : pending) };
+  }
+  if (!sent) return { ...pending, failures: claim.failures, doubt: claim.doubt };
+
+  const doubt = claim.doubt ?? (sent.mayLandLater ? claim.version : null);
+  if (item.version !== claim.version) return { ...pending, doubt };
+
+  const verdict = verdictColumns(sent.verdict);
+  const settled = { ...verdict, retorno: sent.reply, tempo: sent.durationMs, data: timestamp(now), doubt, failures: 0 };
+  if (verdict.cause === 'unreachable') {
+    const failures = claim.failures + 1;
+    return {
+      ...settled,
+      failures,
+      due_at: timestamp(now + backoff(failures, settings.RETRY_FIRST, settings.RETRY_MOST)),
+    };
+  }
+  // An older version went unanswered, so ILLI may still apply it. The newest goes once more, after it has had time to.
+  const again = verdict.situacao === Situacao.success && doubt !== null && doubt < claim.version;
+  return again ? { ...settled, doubt: null, due_at: timestamp(now + leaseMs(settings)) } : { ...settled, due_at: null };
+}
+
+/** Stores a batch of results and their attempts in one transaction. */
+export function settle({ ledger, settings }: Context, results: readonly Result[]): Promise<void> {
+  return ledger.transaction(async (tx) => {
+    const current = new Map<string, Current>();
+    for (const chunk of chunks(results, 500)) {
+      const tokens = chunk.map(({ claim }) => claim.token);
+      const query = tx.selectFrom('wosk_queue').select(['token', 'situacao', 'attempt', 'version']);
+      for (const item of await ledger.locking(query.where('token', 'in', tokens)).execute())
+        current.set(item.token, item);
+    }
+    const now = Date.now();
+    const updates = results.flatMap((result) => {
+      const item = current.get(result.claim.token);
+      const changes = item ? settlement(result, item, settings, now) : {};
+      return Object.keys(changes).length ? [[result.claim.token, changes] as const] : [];
+    });
+    await updateItems(tx, updates);
+    const attempts = results.flatMap(({ claim, sent }) =>
+      sent?.request ? attemptRow(claim.token, 'post', sent, sent) : [],
+    );
+    await appendAttempts(tx, attempts);
+  });
+}

@@ -1,0 +1,27 @@
+import pLimit from 'p-limit';
+import { HttpClient, joinUrl, withoutSecrets, type Exchange } from '../http-exchange';
+import type { Service } from '../services/service';
+import type { Settings } from '../settings';
+
+export class Illi {
+  /** Caps this worker's requests in flight, over all its services. */
+  readonly turn: pLimit.Limit;
+  private readonly http: HttpClient;
+
+  constructor(private readonly settings: Settings) {
+    this.turn = pLimit(settings.ILLI_CONCURRENCY);
+    this.http = new HttpClient({ timeoutMs: settings.ILLI_TIMEOUT, charset: settings.ILLI_CHARSET, keepAlive: true });
+  }
+
+  /** Posts a JSON object. The key is added here, so that it is never stored. */
+  async post(service: Service, json: string): Promise<Exchange> {
+    const { ILLI_URL = '', ILLI_KEY } = this.settings;
+    const url = joinUrl(ILLI_URL, this.settings.of(service.name).ILLI_RESOURCE ?? service.resource);
+    const body = ILLI_KEY ? `{"key":${JSON.stringify(ILLI_KEY)},${json.slice(1)}` : json;
+    return withoutSecrets(await this.http.send({ method: 'POST', url, body }), [ILLI_KEY]);
+  }
+
+  close(): void {
+    this.http.close();
+  }
+}

@@ -1,0 +1,83 @@
+import { STAMP, StampedSource, type StampedTable } from '../capture/stamped-source';
+import type { Context } from '../context';
+import { partsOfItem } from '../ledger/items';
+import { partsOf, sameKey, type Parts } from '../linx/by-keys';
+import type { Row } from '../linx/linx';
+import { digestOf, type Mapped, type Service, type SourceRecord } from '../services/service';
+import { enqueueForIlli } from './enqueue';
+
+/** All that is particular to a service that takes a stamped LINX table to ILLI. */
+export interface IlliDefinition extends StampedTable {
+  /** The path under `ILLI_URL`. */
+  resource: string;
+  /** The tables that `join` reads, with their columns. */
+  joined?: Record<string, readonly string[]>;
+  /** The key's parts are whole numbers, so `007` names the row `7`. */
+  numericKey?: boolean;
+  /** Makes one row of those that `join` gave for a key. Without it the first is taken. */
+  merge?(rows: [Row, ...Row[]]): Row;
+  /** Pure. Gives the body for ILLI, or says in Portuguese what is wrong with the row. */
+  map(row: Row): Mapped;
+  /** Columns that the report shows and the search finds, by their heading. */
+  shown?: Record<string, string>;
+}
+
+export function defineIlliService(definition: IlliDefinition): Service {
+  const { name, table, key, columns, resource, numericKey, shown = {} } = definition;
+
+  const source = new StampedSource(definition, (rows) => {
+    const row = definition.merge?.(rows) ?? rows[0];
+    const content = JSON.stringify(row);
+    const terms = partsOf(row, Object.values(shown));
+    return { parts: partsOf(row, key), stamp: row[STAMP] ?? null, content, digest: digestOf(content), terms };
+  });
+
+  const split = (text: string): Parts =>
+    (key.length === 1 ? [text] : text.split('-')).map((part) =>
+      numericKey ? part.trim().replace(/^0+(?=\d)/, '') : part.trimEnd(),
+    );
+
+  async function lookUp({ linx }: Context, wanted: [string, Parts][]): Promise<Map<string, SourceRecord[]>> {
+    const keys = wanted.map(([, parts]) => parts);
+    const found = new Map((await source.byKeys(linx, keys)).map((record) => [sameKey(record.parts), record]));
+    return new Map(
+      wanted.flatMap(([label, parts]) => {
+        const record = found.get(sameKey(parts));
+        return record ? [[label, [record]]] : [];
+      }),
+    );
+  }
+
+  return {
+    name,
+    destination: 'illi',
+    resource,
+    keyColumns: key,
+    needs: () => ({ [table]: columns, ...definition.joined }),
+    pages: (context, position, startDate) => source.pages(context, position, startDate),
+    positionAt: (since) => ({ cursor: [since] }),
+    missed: (context, since) => source.missed(context, since),
+    keyProblem(text) {
+      const parts = split(text);
+      if (parts.length !== key.length || !text.trim()) return `expected ${key.join('-')}`;
+      if (numericKey && !parts.every((part) => /^\d{1,9}$/.test(part))) return `expected numbers for ${key.join('-')}`;
+      return text.length > 255 ? 'longer than 255 characters' : undefined;
+    },
+    find: (context, keys) =>
+      lookUp(
+        context,
+        keys.map((text) => [text, split(text)]),
+      ),
+    reread: (context, items) =>
+      lookUp(
+        context,
+        items.map((item) => [item.token, partsOfItem(item)]),
+      ),
+    enqueue: ({ ledger }, records, mode) => enqueueForIlli(ledger, name, records, mode),
+    map: (content) => definition.map(JSON.parse(content) as Row),
+    reportColumns({ conteudo }) {
+      const row = JSON.parse(conteudo ?? '{}') as Row;
+      return Object.fromEntries(Object.entries(shown).map(([heading, column]) => [heading, row[column] ?? '']));
+    },
+  };
+}

@@ -1,0 +1,143 @@
+import { ACTIVITY_BUDGET_MS, Situacao, type DrainResult } from '../../workflows/contract';
+import type { Context } from '../context';
+import { messageOf } from '../errors';
+import { keptReply } from '../http-exchange';
+import type { Mapped, Service } from '../services/service';
+import { backoff, epochOf, timestamp } from '../time';
+import { claimDue, nextDue, settle, type Claim, type Result } from './claims';
+import type { Illi } from './client';
+import { judgeIlli } from './reply';
+
+/** Results are stored this often. Enough items are claimed ahead to keep every sender busy until the next beat. */
+const BEAT_MS = 100;
+const MOST_CLAIMED = 1000;
+
+/** Sends one service's due items to ILLI. The ledger is written in batches while the requests go on. */
+export class Drain {
+  private readonly results: Result[] = [];
+  private readonly counts = { delivered: 0, failed: 0 };
+  private readonly concurrency: number;
+  /** Claimed, and with no result yet. */
+  private open = 0;
+  /** Requests in a row that got no verdict. */
+  private unanswered = 0;
+  private ending: DrainResult['state'] | undefined;
+  private onLow: (() => void) | undefined;
+  private low = 0;
+
+  constructor(
+    private readonly context: Context,
+    private readonly illi: Illi,
+    private readonly service: Service,
+  ) {
+    this.concurrency = context.settings.ILLI_CONCURRENCY;
+  }
+
+  async run(failedProbes: number, signal: AbortSignal): Promise<DrainResult> {
+    try {
+      if (failedProbes) await this.probe();
+      await this.pump(signal);
+    } finally {
+      this.ending ??= 'working';
+      while (this.open) await this.beat(0);
+      await this.store();
+    }
+    return { ...this.counts, state: this.ending, waitMs: await this.waitMs(failedProbes) };
+  }
+
+  /** Tries the oldest and the newest item, so that one that ILLI chokes on does not pass for an outage. */
+  private async probe(): Promise<void> {
+    const tried = (await this.claim(1, 'asc')) + (await this.claim(1, 'desc'));
+    while (this.open) await this.beat(0);
+    if (tried && this.unanswered === tried) this.ending ??= 'down';
+  }
+
+  private async pump(signal: AbortSignal): Promise<void> {
+    const until = Date.now() + ACTIVITY_BUDGET_MS;
+    let ahead = 2 * this.concurrency;
+    while (!this.ending && !signal.aborted && Date.now() < until) {
+      if (this.open < ahead) await this.claim(ahead - this.open);
+      const stored = await this.store();
+      if (!this.open && !stored && !this.results.length) this.ending ??= 'idle';
+      if (!this.open) continue;
+      const started = Date.now();
+      await this.beat(this.open > this.concurrency ? Math.max(this.concurrency, this.open / 4) : 0);
+      const perBeat = (this.results.length * BEAT_MS) / Math.max(1, Date.now() - started);
+      ahead = Math.ceil(Math.min(2 * this.concurrency + 2 * perBeat, 2 * ahead, MOST_CLAIMED + this.concurrency));
+    }
+  }
+
+  private async claim(count: number, order?: 'asc' | 'desc'): Promise<number> {
+    const claims = await claimDue(this.context, this.service.name, count, order);
+    if (claims === 'paused') this.ending = 'paused';
+    if (claims === 'paused') return 0;
+    this.open += claims.length;
+    for (const claim of claims) {
+      void this.illi.turn(async () => {
+        const sent = this.ending || Date.now() > claim.startBy ? undefined : await this.send(claim);
+        this.results.push({ claim, sent });
+        if (--this.open <= this.low) this.onLow?.();
+      });
+    }
+    return claims.length;
+  }
+
+  private async send({ token, attempt, conteudo }: Claim): Promise<Result['sent']> {
+    const { log, events } = this.context;
+    const service = this.service.name;
+    const started = Date.now();
+    const start = { attempt, startedAt: timestamp(started) };
+    const mapped = this.map(conteudo);
+    if ('problem' in mapped) {
+      this.counts.failed++;
+      log.warn({ service, token, cause: 'invalid' }, 'item failed');
+      const verdict = { situacao: Situacao.error, cause: 'invalid', message: mapped.problem } as const;
+      return { ...start, verdict, durationMs: 0, status: null, request: null, reply: null, mayLandLater: false };
+    }
+
+    const request = JSON.stringify(mapped.body);
+    const exchange = await this.illi.post(this.service, request);
+    const durationMs = Date.now() - started;
+    const verdict = judgeIlli(exchange);
+    const cause = 'cause' in verdict ? verdict.cause : undefined;
+    this.counts[cause ? 'failed' : 'delivered']++;
+    this.unanswered = cause === 'unreachable' ? this.unanswered + 1 : 0;
+    if (this.unanswered >= Math.max(4, this.concurrency)) this.ending ??= 'down';
+    events.emit('attempt', { service, situacao: verdict.situacao, durationMs });
+    if (cause) log.warn({ service, token, cause }, 'item failed');
+    const mayLandLater =
+      exchange.kind === 'lost' || (exchange.kind === 'reply' && [502, 504].includes(exchange.status));
+    return { ...start, ...keptReply(exchange), verdict, durationMs, request, mayLandLater };
+  }
+
+  /** A mapping that throws fails its own row, not the batch. */
+  private map(content: string | null): Mapped {
+    try {
+      return this.service.map(content ?? '');
+    } catch (error) {
+      return { problem: `Registro ilegível: ${messageOf(error)}` };
+    }
+  }
+
+  private async store(): Promise<number> {
+    const results = this.results.splice(0);
+    if (results.length) await settle(this.context, results);
+    return results.length;
+  }
+
+  /** Waits one beat, or less if the open claims fall to `low`. */
+  private beat(low: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, BEAT_MS);
+      this.low = low;
+      this.onLow = () => (clearTimeout(timer), resolve());
+    });
+  }
+
+  private async waitMs(failedProbes: number): Promise<number> {
+    const { settings, ledger } = this.context;
+    if (this.ending === 'down') return backoff(failedProbes + 1, settings.RETRY_FIRST, settings.RETRY_MOST);
+    const due = this.ending === 'idle' && (await nextDue(ledger.db, this.service.name));
+    return due ? Math.max(1, epochOf(due) - Date.now()) : settings.LONGEST_WAIT;
+  }
+}

@@ -1,0 +1,128 @@
+import { sql } from 'kysely';
+import { v7 as uuid } from 'uuid';
+import { Situacao, type Verdict } from '../../workflows/contract';
+import { WoskError } from '../errors';
+import { chunks } from '../lists';
+import type { SourceRecord } from '../services/service';
+import { cut, fold } from '../text';
+import type { Timestamp } from '../time';
+import type { Ledger } from './ledger';
+import type { Item, LedgerDb } from './tables';
+
+export type Changes = Partial<Item>;
+
+const MESSAGE_LENGTH = 2000;
+
+export const NO_BLOCKER = { blocker_type: null, blocker_key: null, blocker_document: null, blocker_token: null };
+
+export const partsOfItem = (item: Pick<Item, 'partes'>): string[] => JSON.parse(item.partes) as string[];
+
+/** The columns that a record read from LINX fills. */
+export function contentColumns({ parts, stamp, content, digest, terms }: SourceRecord) {
+  const chave = parts.join('-');
+  const search = cut(fold([chave, ...terms].join(' ')), 255);
+  return { chave, partes: JSON.stringify(parts), stamp, conteudo: content, digest, search };
+}
+
+/** The columns of an item that waits for its turn. */
+export function pendingColumns(now: Timestamp) {
+  return { situacao: Situacao.pending, cause: null, mensagem: null, failures: 0, data: now, due_at: now };
+}
+
+export function verdictColumns(verdict: Verdict) {
+  const cause = 'cause' in verdict ? verdict.cause : null;
+  return { situacao: verdict.situacao, cause, mensagem: cut(verdict.message, MESSAGE_LENGTH) };
+}
+
+export function newItem(acao: string, record: SourceRecord, now: Timestamp) {
+  // Tokens rise with time, so the table and its indexes grow at one end.
+  const start = { token: uuid(), acao, data_adicionado: now, version: 1, released: 0, forced: 0 };
+  return { ...start, ...contentColumns(record), ...pendingColumns(now) };
+}
+
+export async function getItem(db: LedgerDb, token: string, lockedIn?: Ledger): Promise<Item> {
+  const query = db.selectFrom('wosk_queue').selectAll().where('token', '=', token);
+  const item = await (lockedIn?.locking(query) ?? query).executeTakeFirst();
+  if (!item) throw new WoskError(`The ledger has no item ${token}.`);
+  return item;
+}
+
+/** Runs `work` in a transaction, on the item as it stands, with its row locked. */
+export function withItem<T>(ledger: Ledger, token: string, work: (tx: LedgerDb, item: Item) => Promise<T>): Promise<T> {
+  return ledger.transaction(async (tx) => work(tx, await getItem(tx, token, ledger)));
+}
+
+export async function updateItem<T extends Pick<Item, 'token'>>(tx: LedgerDb, item: T, changes: Changes): Promise<T> {
+  await tx.updateTable('wosk_queue').set(changes).where('token', '=', item.token).execute();
+  return { ...item, ...changes };
+}
+
+/** Gives many items their own changes, a hundred to a statement. */
+export async function updateItems(tx: LedgerDb, updates: readonly (readonly [string, Changes])[]): Promise<void> {
+  for (const chunk of chunks(updates, 100)) {
+    const columns = new Set(chunk.flatMap(([, changes]) => Object.keys(changes) as (keyof Item)[]));
+    const assignments = [...columns].map((column) => {
+      const first = chunk[0]?.[1][column];
+      if (chunk.every(([, changes]) => changes[column] === first)) return [column, first];
+      const cases = chunk.flatMap(([token, changes]) =>
+        column in changes ? sql`when ${token} then ${changes[column]}` : [],
+      );
+      return [column, sql`case token ${sql.join(cases, sql` `)} else ${sql.ref(column)} end`];
+    });
+    const tokens = chunk.map(([token]) => token);
+    await tx
+      .updateTable('wosk_queue')
+      .set(Object.fromEntries(assignments) as Changes)
+      .where('token', 'in', tokens)
+      .execute();
+  }
+}
+
+const KNOWN = ['token', 'acao', 'partes', 'situacao', 'cause', 'stamp', 'digest', 'version'] as const;
+export type KnownItem = Pick<Item, (typeof KNOWN)[number]>;
+
+/** The ledger's items for these keys. Look one up by `JSON.stringify(parts)`. */
+export async function knownItems(
+  db: LedgerDb,
+  acao: string,
+  keys: readonly (readonly string[])[],
+  lockedIn?: Ledger,
+): Promise<Map<string, KnownItem>> {
+  const known = new Map<string, KnownItem>();
+  for (const chunk of chunks(keys, 500)) {
+    const chaves = chunk.map((parts) => parts.join('-'));
+    // Given the service too, a planner with no statistics may walk all of that service's rows.
+    const query = db.selectFrom('wosk_queue').select(KNOWN).where('chave', 'in', chaves);
+    const items = await (lockedIn?.locking(query) ?? query).execute();
+    for (const item of items) if (item.acao === acao) known.set(item.partes, item);
+  }
+  return known;
+}
+
+/** Walks a service's items in one situação, oldest first. An item that changes meanwhile is not met again. */
+export async function* itemPages<C extends keyof Item>(
+  db: LedgerDb,
+  { acao, situacao, until }: { acao: string; situacao: Situacao; until: Timestamp },
+  columns: readonly C[],
+  size = 500,
+): AsyncGenerator<Pick<Item, C | 'token' | 'data'>[]> {
+  const query = db
+    .selectFrom('wosk_queue')
+    .select([...new Set(['token', 'data', ...columns] as const)] as (keyof Item)[])
+    .where('acao', '=', acao)
+    .where('situacao', '=', situacao)
+    .where('data', '<=', until)
+    .orderBy('data')
+    .orderBy('token')
+    .limit(size);
+  for (let page = await query.execute(); ;) {
+    const last = page.at(-1);
+    if (!last) return;
+    yield page;
+    if (page.length < size) return;
+    page = await query
+      .where('data', '>=', last.data)
+      .where((eb) => eb.or([eb('data', '>', last.data), eb('token', '>', last.token)]))
+      .execute();
+  }
+}

@@ -1,0 +1,106 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Kysely, MysqlDialect, sql, type LogConfig, type SelectQueryBuilder } from 'kysely';
+import { codeOf, WoskError } from '../errors';
+import { openSqlite, sqliteDialect } from '../sqlite';
+import { migrate, missingMigrations } from './migrations';
+import type { LedgerDb } from './tables';
+
+export type Engine = 'sqlite' | 'mysql';
+
+/** Another worker got there first. The transaction was undone, and sees that worker's rows when it runs again. */
+const RACES = ['ER_LOCK_DEADLOCK', 'ER_LOCK_WAIT_TIMEOUT', 'ER_DUP_ENTRY'];
+const NOT_MIGRATED = 'LEDGER_URL holds no ledger of this release. Check it, or start "wosk worker", which migrates it.';
+
+export class Ledger {
+  constructor(
+    readonly db: LedgerDb,
+    readonly engine: Engine,
+  ) {}
+
+  /** `work` may run more than once, and must query through `tx` alone. */
+  async transaction<T>(work: (tx: LedgerDb) => Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.db.transaction().execute(work);
+      } catch (error) {
+        if (attempt === 8 || !RACES.includes(codeOf(error))) throw error;
+        await sleep(attempt * 20 * Math.random());
+      }
+    }
+  }
+
+  /** Locks the rows that a query reads until its transaction ends. A SQLite transaction holds them all already. */
+  locking<DB, TB extends keyof DB, O>(query: SelectQueryBuilder<DB, TB, O>): SelectQueryBuilder<DB, TB, O> {
+    return this.engine === 'mysql' ? query.forUpdate() : query;
+  }
+
+  /** Runs `work` in one process at a time. */
+  exclusively(work: (db: LedgerDb) => Promise<void>): Promise<void> {
+    if (this.engine === 'sqlite') return this.transaction(work);
+    return this.db.connection().execute(async (db) => {
+      const name = sql`concat('wosk:', left(database(), 58))`;
+      const { rows } = await sql<{ held: number }>`select get_lock(${name}, 600) as held`.execute(db);
+      if (rows[0]?.held !== 1) throw new WoskError('Another process has been migrating the ledger for ten minutes.');
+      await work(db).finally(() => sql`select release_lock(${name})`.execute(db));
+    });
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}
+
+export interface LedgerOptions {
+  /** Creates or upgrades the tables. Without it a ledger that needs either is refused. */
+  migrate?: boolean;
+  log?: LogConfig;
+}
+
+/** Opens `mysql://…` or `sqlite:FILE`. */
+export async function openLedger(url: string, options: LedgerOptions = {}): Promise<Ledger> {
+  const ledger = url.startsWith('sqlite:')
+    ? onSqlite(url.slice('sqlite:'.length), options)
+    : await onMysql(url, options);
+  try {
+    if (await missingMigrations(ledger.db, ledger.engine)) {
+      if (!options.migrate) throw new WoskError(NOT_MIGRATED);
+      await migrate(ledger);
+    }
+    return ledger;
+  } catch (error) {
+    await ledger.close();
+    throw error;
+  }
+}
+
+function onSqlite(file: string, { migrate, log }: LedgerOptions): Ledger {
+  if (!migrate && !existsSync(file)) throw new WoskError(NOT_MIGRATED);
+  const database = openSqlite(file);
+  // A claim that a power cut undoes is a cupom posted twice.
+  database.pragma('synchronous = FULL');
+  return new Ledger(new Kysely({ dialect: sqliteDialect(database), log }), 'sqlite');
+}
+
+async function onMysql(uri: string, { log }: LedgerOptions): Promise<Ledger> {
+  const { createPool } = await import('mysql2');
+  const pool = createPool({
+    uri,
+    connectionLimit: 16,
+    charset: 'utf8mb4',
+    supportBigNumbers: true,
+    decimalNumbers: true,
+    dateStrings: true,
+  });
+  const dialect = new MysqlDialect({
+    pool: pool as unknown as ConstructorParameters<typeof MysqlDialect>[0]['pool'],
+    async onCreateConnection(connection) {
+      // No gap locks, and each read sees what other workers have committed. The mode fixes how text is escaped.
+      for (const setting of ['transaction isolation level read committed', "sql_mode = 'STRICT_ALL_TABLES'"]) {
+        await connection.executeQuery(sql.raw(`set session ${setting}`).compile(db));
+      }
+    },
+  });
+  const db: LedgerDb = new Kysely({ dialect, log });
+  return new Ledger(db, 'mysql');
+}

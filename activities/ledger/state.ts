@@ -1,0 +1,23 @@
+import type { Destination } from '../services/service';
+import type { LedgerDb } from './tables';
+
+/** Small named facts, as JSON. */
+export async function readState<T>(db: LedgerDb, name: string): Promise<T | undefined> {
+  const row = await db.selectFrom('wosk_state').select('value').where('name', '=', name).executeTakeFirst();
+  return row && (JSON.parse(row.value) as T);
+}
+
+export async function writeState(db: LedgerDb, name: string, value: unknown): Promise<void> {
+  await db
+    .replaceInto('wosk_state')
+    .values({ name, value: JSON.stringify(value) })
+    .execute();
+}
+
+export async function isPaused(db: LedgerDb, destination: Destination): Promise<boolean> {
+  return (await readState<boolean>(db, `paused/${destination}`)) ?? false;
+}
+
+export function setPaused(db: LedgerDb, destination: Destination, paused: boolean): Promise<void> {
+  return writeState(db, `paused/${destination}`, paused);
+}

@@ -1,0 +1,131 @@
+import type { Generated, Kysely } from 'kysely';
+import { FINAL_CAUSES, Situacao, type Cause } from '../../workflows/contract';
+import type { Timestamp } from '../time';
+
+/** One record of one service. The Portuguese columns are the ones that the specifications name. */
+export interface Item {
+  token: string;
+  acao: string;
+  chave: string;
+  /** The key's parts as a JSON array: a part may hold a hyphen, so `chave` cannot be split. */
+  partes: string;
+  situacao: Situacao;
+  cause: Cause | null;
+  mensagem: string | null;
+  /** The last reply, and the milliseconds that it took. */
+  retorno: string | null;
+  tempo: number | null;
+  /** What was read from LINX, as JSON. NULL once purged. */
+  conteudo: string | null;
+  data_adicionado: Timestamp;
+  data: Timestamp;
+  /** Key, name and document, folded, for the operator's search. */
+  search: string;
+
+  /** The source's `DATA_PARA_TRANSFERENCIA` and a hash of the content. They tell a change from a repeat. */
+  stamp: string | null;
+  digest: string;
+  /** Rises each time the item is enqueued. */
+  version: number;
+  /** The last claim. It ends at `expires_at`, as does the wait for a callback. */
+  attempt: string | null;
+  expires_at: Timestamp | null;
+  /** Requests in a row that got no verdict. */
+  failures: number;
+  /** When to send an ILLI item, or to start or signal a cupom's workflow. It is written with the fact that asks for it. */
+  due_at: Timestamp | null;
+  /** ILLI: the oldest version that was sent without a verdict, and so may yet land over a newer one. */
+  doubt: number | null;
+
+  /** Cupons only, from here on. */
+  branch: string | null;
+  document: string | null;
+  /** `LQ_KEYNFCE`. Only one row holds each; the others have `duplicate_of`. */
+  fiscal_key: string | null;
+  duplicate_of: string | null;
+  blocker_type: 'cliente' | 'cupom' | 'linhas' | null;
+  blocker_key: string | null;
+  blocker_document: string | null;
+  blocker_token: string | null;
+  /** 1 after an operator's `release` or `--force`. */
+  released: number;
+  forced: number;
+}
+
+/** Append-only, but for the purge of old bodies. */
+export interface AttemptTable {
+  id: Generated<number>;
+  token: string;
+  attempt: string;
+  /** `expiry` stands for a POST whose sender never reported back. */
+  kind: 'post' | 'callback' | 'expiry';
+  started_at: Timestamp;
+  duration_ms: number | null;
+  request: string | null;
+  status: number | null;
+  reply: string | null;
+  situacao: Situacao;
+  cause: Cause | null;
+  message: string;
+  zb_filial: string | null;
+  zb_id: string | null;
+}
+
+export interface Monitor {
+  acao: string;
+  situacao: 'parado' | 'executando' | 'concluido' | 'problema';
+  mensagem: string | null;
+  /** Where capture goes on from, as JSON that only its service reads. */
+  position: string;
+  /** LINX wall-clock time. Nothing older is captured, unless by key. */
+  start_date: Timestamp | null;
+  data: Timestamp;
+  /** The end of the last cycle that had no problem. */
+  finished_at: Timestamp | null;
+}
+
+export interface CallbackTable {
+  id: Generated<number>;
+  zb_filial: string;
+  zb_id: string;
+  body: string | null;
+  received_at: Timestamp;
+  /** NULL until it is matched to a cupom. */
+  token: string | null;
+}
+
+export interface FollowUp {
+  token: string;
+  name: string;
+  /** NULL once done. */
+  due_at: Timestamp | null;
+  failures: number;
+  message: string | null;
+}
+
+export interface AuditTable {
+  id: Generated<number>;
+  at: Timestamp;
+  actor: string;
+  action: string;
+  acao: string | null;
+  token: string | null;
+  detail: string | null;
+}
+
+export interface Tables {
+  wosk_queue: Item;
+  wosk_attempt: AttemptTable;
+  wosk_monitor: Monitor;
+  wosk_callback: CallbackTable;
+  wosk_follow_up: FollowUp;
+  wosk_audit: AuditTable;
+  wosk_state: { name: string; value: string };
+}
+
+export type LedgerDb = Kysely<Tables>;
+
+/** Nothing more will happen to it by itself. */
+export function isClosed({ situacao, cause }: Pick<Item, 'situacao' | 'cause'>): boolean {
+  return situacao === Situacao.success || FINAL_CAUSES.some((final) => final === cause);
+}

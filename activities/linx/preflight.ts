@@ -1,0 +1,19 @@
+import type { Context } from '../context';
+
+/** The tables, views and columns that the services read and LINX lacks. */
+export async function missingInLinx({
+  linx,
+  settings,
+  services,
+}: Pick<Context, 'linx' | 'settings' | 'services'>): Promise<string[]> {
+  const problems: string[] = [];
+  for (const service of services) {
+    for (const [table, needed] of Object.entries(service.needs(settings))) {
+      const columns = await linx.columns(table);
+      const missing = needed.filter((column) => !columns.has(column.toUpperCase()));
+      if (!columns.size) problems.push(`${service.name} needs the table or view ${table}`);
+      else if (missing.length) problems.push(`${service.name} needs ${missing.join(', ')} in ${table}`);
+    }
+  }
+  return problems;
+}

@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CUPOM_SERVICE } from '../../../../workflows/contract';
+import type { Context } from '../../../context';
+import { contentColumns, newItem, NO_BLOCKER, partsOfItem, pendingColumns, updateItem } from '../../../ledger/items';
+import type { LedgerDb } from '../../../ledger/tables';
+import { sameKey, type Parts } from '../../../linx/by-keys';
+import { chunks } from '../../../lists';
+import { timestamp } from '../../../time';
+import type { Enqueued, EnqueueMode, SourceRecord } from '../../service';
+import { keyOf, partsOfCupom, type Cupom } from '../cupom';
+import { place, PLACED, sameNumber, type Arrival, type Placed, type Placement } from './placement';
+import { headersByNumber } from './source';
+
+export async function enqueueCupons(
+  context: Context,
+  records: readonly SourceRecord[],
+  mode: EnqueueMode,
+): Promise<Enqueued[]> {
+  const results: Enqueued[] = [];
+  for (const chunk of chunks(records, 100)) {
+    const arrivals = chunk.map((record) => ({
+      record,
+      fiscalKey: (JSON.parse(record.content) as Cupom).header.LQ_KEYNFCE?.trim() || null,
+    }));
+    for (;;) {
+      const stored = await store(context, arrivals, mode);
+      if (stored) results.push(...stored);
+      if (stored) break;
+      // Even `--force` lets a POST in flight finish.
+      await sleep(250);
+    }
+  }
+  return results;
+}
+
+/** The rows that could be these cupons, under any key. */
+async function neighbours(
+  db: LedgerDb,
+  arrivals: readonly Arrival[],
+  { ledger }: Partial<Context> = {},
+): Promise<Placed[]> {
+  const docs = arrivals.map(({ record }) => keyOf(record.parts).doc);
+  const fiscalKeys = arrivals.flatMap(({ fiscalKey }) => fiscalKey ?? []);
+  const all = db.selectFrom('wosk_queue').select(PLACED);
+  const queries = [
+    all.where('document', 'in', docs),
+    ...(fiscalKeys.length ? [all.where('fiscal_key', 'in', fiscalKeys)] : []),
+  ];
+  const rows = new Map<string, Placed>();
+  for (const query of queries)
+    for (const row of await (ledger?.locking(query) ?? query).execute()) rows.set(row.token, row);
+  return [...rows.values()];
+}
+
+/** Which of the rival keys LINX still has. It is asked before the transaction, and only when there is a rival. */
+async function presence(context: Context, arrivals: readonly Arrival[]): Promise<(parts: Parts) => boolean> {
+  const rivals = (await neighbours(context.ledger.db, arrivals))
+    .map((row) => ({ row, parts: partsOfItem(row) }))
+    .filter(({ row, parts }) =>
+      arrivals.some(({ record, fiscalKey }) => {
+        const related =
+          (fiscalKey && fiscalKey === row.fiscal_key) ||
+          (row.document === record.parts[1] && sameNumber(parts, record.parts));
+        return related && sameKey(parts) !== sameKey(record.parts);
+      }),
+    )
+    .map(({ parts }) => parts);
+  const headers = await headersByNumber(context, rivals);
+  const gone = new Set(
+    rivals
+      .filter((parts) => !headers(parts).some((header) => sameKey(partsOfCupom({ header })) === sameKey(parts)))
+      .map(sameKey),
+  );
+  return (parts) => !gone.has(sameKey(parts));
+}
+
+class Claimed extends Error {}
+
+/** Gives nothing, and stores nothing, while a cupom to be forced is being posted. */
+async function store(
+  context: Context,
+  arrivals: readonly Arrival[],
+  mode: EnqueueMode,
+): Promise<Enqueued[] | undefined> {
+  const inLinx = await presence(context, arrivals);
+  const storing = context.ledger.transaction(async (tx) => {
+    const now = timestamp();
+    const rows = await neighbours(tx, arrivals, context);
+    const results: Enqueued[] = [];
+    for (const arrival of arrivals) {
+      const { parts } = arrival.record;
+      const near = rows.filter(
+        (row) => row.document === parts[1] || (row.fiscal_key && row.fiscal_key === arrival.fiscalKey),
+      );
+      const placement = place(arrival, near, inLinx, mode, now);
+      const chave = parts.join('-');
+      if (placement.kind === 'claimed') throw new Claimed();
+      if (placement.kind === 'write')
+        results.push({ token: await write(tx, arrival, placement, rows, mode, now), chave, outcome: 'enqueued' });
+      else results.push({ token: placement.row.token, chave, outcome: placement.kind });
+    }
+    return results;
+  });
+  return storing.catch((error) => (error instanceof Claimed ? undefined : Promise.reject(error as Error)));
+}
+
+/** Keeps `rows` up to date too, as the next arrival may be this one's rival. */
+async function write(
+  tx: LedgerDb,
+  { record, fiscalKey }: Arrival,
+  { row, displaced, duplicateOf }: Placement & { kind: 'write' },
+  rows: Placed[],
+  mode: EnqueueMode,
+  now: string,
+): Promise<string> {
+  const { filial: branch, doc: document } = keyOf(record.parts);
+  const identity = {
+    branch,
+    document,
+    fiscal_key: duplicateOf ? null : fiscalKey,
+    duplicate_of: duplicateOf?.token ?? null,
+  };
+  const forced = mode === 'force' ? 1 : (row?.forced ?? 0);
+  if (!row) {
+    const item = { ...newItem(CUPOM_SERVICE, record, now), ...identity, forced, expires_at: null };
+    await tx.insertInto('wosk_queue').values(item).execute();
+    rows.push(item);
+    return item.token;
+  }
+  // An operator released the content that they saw, not the one that replaces it.
+  const again = (old: Placed) => ({ ...pendingColumns(now), ...NO_BLOCKER, version: old.version + 1, released: 0 });
+  if (displaced) {
+    Object.assign(
+      displaced,
+      await updateItem(tx, displaced, { ...again(displaced), fiscal_key: null, duplicate_of: row.token }),
+    );
+  }
+  Object.assign(row, await updateItem(tx, row, { ...contentColumns(record), ...again(row), ...identity, forced }));
+  return row.token;
+}

@@ -1,0 +1,74 @@
+import type { Context } from '../../../context';
+import { partsOfItem } from '../../../ledger/items';
+import type { Item } from '../../../ledger/tables';
+import { sameKey, type Parts } from '../../../linx/by-keys';
+import type { Row } from '../../../linx/linx';
+import { groupBy } from '../../../lists';
+import type { SourceRecord } from '../../service';
+import { partsOfCupom } from '../cupom';
+import { HEADER_KEY } from '../fields';
+import { recordsOf } from './pages';
+import { distinctHeaders, headersByNumber, viewRows } from './source';
+
+const MOST_PIECES = 10;
+
+export function cupomKeyProblem(key: string): string | undefined {
+  const pieces = key.split('-');
+  const valid = pieces.length >= 3 && pieces.length <= MOST_PIECES && key.length <= 255 && pieces[0] && pieces[1];
+  return valid ? undefined : 'expected LQ_FILIAL-LQ_DOC-LQ_SERIE, and then LQ_CLIENTE-LQ_LOJA if you wish';
+}
+
+/** A part may hold a hyphen, so these are all the ways in which a typed key could begin with a filial and a doc. */
+function readings(key: string): Parts[] {
+  const pieces = key.split('-');
+  return pieces.flatMap((_, doc) =>
+    pieces.flatMap((_, serie) =>
+      doc > 0 && serie > doc ? [[pieces.slice(0, doc).join('-'), pieces.slice(doc, serie).join('-')]] : [],
+    ),
+  );
+}
+
+export async function findCupons(context: Context, keys: readonly string[]): Promise<Map<string, SourceRecord[]>> {
+  const headers = distinctHeaders(
+    await viewRows(context, 'VIEW_CUPOM', HEADER_KEY.slice(0, 2), keys.flatMap(readings)),
+  );
+  const names = headers.flatMap((header) =>
+    [3, 4, 5].map((length) => ({ header, name: partsOfCupom({ header }).slice(0, length).join('-').toUpperCase() })),
+  );
+  const named = groupBy(names, ({ name }) => name);
+  return complete(
+    context,
+    keys.map((key) => [key, (named.get(key.toUpperCase()) ?? []).map(({ header }) => header)]),
+  );
+}
+
+/** Reads by filial, doc and série, whatever the flag, so that a corrected customer is found under its new key. */
+export async function rereadCupons(
+  context: Context,
+  items: readonly Pick<Item, 'token' | 'partes'>[],
+): Promise<Map<string, SourceRecord[]>> {
+  const numbered = await headersByNumber(context, items.map(partsOfItem));
+  const headersOf = (parts: Parts): Row[] => {
+    const headers = numbered(parts);
+    const own = headers.find((header) => sameKey(partsOfCupom({ header })) === sameKey(parts));
+    if (!own) return headers;
+    const stamp = (header: Row) => header.DATA_PARA_TRANSFERENCIA ?? '';
+    return [
+      own,
+      ...headers.filter((other) => own.LQ_KEYNFCE && other.LQ_KEYNFCE === own.LQ_KEYNFCE && stamp(other) > stamp(own)),
+    ];
+  };
+  return complete(
+    context,
+    items.map((item) => [item.token, headersOf(partsOfItem(item))]),
+  );
+}
+
+async function complete(context: Context, wanted: [string, Row[]][]): Promise<Map<string, SourceRecord[]>> {
+  const records = await recordsOf(context, distinctHeaders(wanted.flatMap(([, headers]) => headers)));
+  const byKey = new Map(records.map((record) => [sameKey(record.parts), record]));
+  const recordOf = (header: Row) => byKey.get(sameKey(partsOfCupom({ header }))) ?? [];
+  return new Map(
+    wanted.filter(([, headers]) => headers.length).map(([label, headers]) => [label, headers.flatMap(recordOf)]),
+  );
+}

@@ -1,0 +1,71 @@
+import { sql } from 'kysely';
+import { CUPOM_SERVICE } from '../../../../workflows/contract';
+import type { Context } from '../../../context';
+import { knownItems } from '../../../ledger/items';
+import { matchAny, sameKey, type Parts } from '../../../linx/by-keys';
+import type { Row } from '../../../linx/linx';
+import { chunks } from '../../../lists';
+import type { Timestamp } from '../../../time';
+import type { Page, SourceRecord } from '../../service';
+import { keyOf, partsOfCupom, toRecord } from '../cupom';
+import { FLAG, HEADER_KEY } from '../fields';
+import { runStatement } from '../site-statements';
+import { mayBeInProtheus } from './placement';
+import { headerPages, inProtheus, withLines } from './source';
+
+const partsOf = (header: Row): Parts => partsOfCupom({ header });
+
+export async function recordsOf(context: Context, headers: readonly Row[]): Promise<SourceRecord[]> {
+  return (await withLines(context, headers)).map(toRecord);
+}
+
+/** Walks the unflagged cupons from the start, or from where the last cycle met its cap. */
+export async function* unflaggedPages(
+  context: Context,
+  { after }: { after?: Parts },
+  since: Timestamp | null,
+): AsyncGenerator<Page> {
+  const limit = context.settings.of(CUPOM_SERVICE).CAPTURE_LIMIT;
+  for await (const { headers, after: next } of headerPages(context, { unflagged: true, since, after }, limit)) {
+    const keys = headers.map(partsOf);
+    const known = await knownItems(context.ledger.db, CUPOM_SERVICE, keys);
+    const open = headers.filter((header) => {
+      const item = known.get(JSON.stringify(partsOf(header)));
+      return !item || !mayBeInProtheus(item);
+    });
+    const records = await recordsOf(context, open);
+    yield { read: headers.length, records, position: { after: next }, acknowledge: () => flag(context, keys) };
+  }
+}
+
+/** The cupons, flagged or not, that neither the ledger nor Protheus has. */
+export async function* missedCupons(context: Context, since: Timestamp | null): AsyncGenerator<SourceRecord[]> {
+  const limit = context.settings.of(CUPOM_SERVICE).CAPTURE_LIMIT;
+  for await (const { headers } of headerPages(context, { since }, limit)) {
+    const known = await knownItems(context.ledger.db, CUPOM_SERVICE, headers.map(partsOf));
+    const strangers = headers.filter((header) => !known.has(JSON.stringify(partsOf(header))));
+    const present = new Set((await inProtheus(context, strangers.map(partsOf))).map(sameKey));
+    yield await recordsOf(
+      context,
+      strangers.filter((header) => !present.has(sameKey(partsOf(header)))),
+    );
+  }
+}
+
+async function flag({ linx, settings }: Context, keys: readonly Parts[]): Promise<void> {
+  const statement = settings.SQL_CUPOM_CAPTURADO;
+  if (statement === 'none') return;
+  if (statement) {
+    for (const key of keys) await runStatement(linx, statement, keyOf(key));
+    return;
+  }
+  // The doc goes last, to be the list. The customer may be NULL, which the key holds as blank.
+  const [filial, doc, serie, cliente, loja] = HEADER_KEY;
+  const blankAsNull = (column: string) => sql`COALESCE(RTRIM(${sql.ref(column)}), '')`;
+  const columns = [sql.ref(filial), ...[serie, cliente, loja].map(blankAsNull), sql.ref(doc)];
+  for (const chunk of chunks(keys, 100)) {
+    const reordered = chunk.map(keyOf).map((key) => [key.filial, key.serie, key.cliente, key.loja, key.doc]);
+    const update = linx.db.updateTable(settings.VIEW_CUPOM).set(FLAG, sql.lit(1)).where(matchAny(columns, reordered));
+    await linx.retrying(() => update.execute());
+  }
+}

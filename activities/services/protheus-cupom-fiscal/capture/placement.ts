@@ -1,0 +1,63 @@
+import { Situacao } from '../../../../workflows/contract';
+import { partsOfItem } from '../../../ledger/items';
+import type { Item } from '../../../ledger/tables';
+import { sameKey, type Parts } from '../../../linx/by-keys';
+import type { EnqueueMode, SourceRecord } from '../../service';
+
+// prettier-ignore
+export const PLACED = [
+  'token', 'partes', 'situacao', 'cause', 'stamp', 'digest', 'version', 'expires_at', 'document', 'fiscal_key',
+  'duplicate_of', 'forced',
+] as const;
+export type Placed = Pick<Item, (typeof PLACED)[number]>;
+
+export interface Arrival {
+  record: SourceRecord;
+  fiscalKey: string | null;
+}
+
+/** Where a cupom read from LINX goes in the ledger. */
+export type Placement =
+  | { kind: 'unchanged' | 'protected' | 'claimed'; row: Placed }
+  /** Written to `row`, or to a new one. `displaced` gives up the fiscal identity; `duplicateOf` keeps it. */
+  | { kind: 'write'; row?: Placed; displaced?: Placed; duplicateOf?: Placed };
+
+/** Posted, and not refused: only an operator's `--force` may post it again. */
+export function mayBeInProtheus({ situacao, cause }: Pick<Item, 'situacao' | 'cause'>): boolean {
+  return situacao === Situacao.error
+    ? cause === 'outcome unknown'
+    : situacao !== Situacao.pending && situacao !== Situacao.suspended;
+}
+
+export const sameNumber = (a: Parts, b: Parts): boolean => sameKey(a.slice(0, 3)) === sameKey(b.slice(0, 3));
+
+/**
+ * Decides so that one sale has one row that can be posted. Another key is the same sale if it has the same
+ * `LQ_KEYNFCE`; or, where one of them lacks it, if it has the same filial, doc and série and has left LINX.
+ */
+export function place(
+  { record, fiscalKey }: Arrival,
+  rows: readonly Placed[],
+  inLinx: (parts: Parts) => boolean,
+  mode: EnqueueMode,
+  now: string,
+): Placement {
+  const own = rows.find((row) => sameKey(partsOfItem(row)) === sameKey(record.parts));
+  if (own && mayBeInProtheus(own)) {
+    if (mode !== 'force') return { kind: 'protected', row: own };
+    if (own.situacao === Situacao.sending && (own.expires_at ?? '') > now) return { kind: 'claimed', row: own };
+  }
+  if (own?.digest === record.digest && mode === 'changed') return { kind: 'unchanged', row: own };
+
+  const rivals = rows.filter((row) => {
+    if (row === own || (row.duplicate_of && !row.forced)) return false;
+    if (fiscalKey && row.fiscal_key) return fiscalKey === row.fiscal_key;
+    return sameNumber(partsOfItem(row), record.parts) && !inLinx(partsOfItem(row));
+  });
+  const superseded = (rival: Placed) => !inLinx(partsOfItem(rival)) || (record.stamp ?? '') > (rival.stamp ?? '');
+  const holder = rivals.find((rival) => mayBeInProtheus(rival) || rival.forced || !superseded(rival));
+  if (holder) return { kind: 'write', row: own, duplicateOf: holder };
+
+  const rival = rivals.find((row) => row.fiscal_key) ?? rivals[0];
+  return own ? { kind: 'write', row: own, displaced: rival } : { kind: 'write', row: rival };
+}

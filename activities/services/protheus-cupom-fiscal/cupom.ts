@@ -1,0 +1,58 @@
+import { WoskError } from '../../errors';
+import type { Item } from '../../ledger/tables';
+import { partsOf, type Parts } from '../../linx/by-keys';
+import type { Row } from '../../linx/linx';
+import { digestOf, type SourceRecord } from '../service';
+import { HEADER_KEY } from './fields';
+
+export interface Troca {
+  header: Row;
+  itens: Row[];
+}
+
+/** A cupom as read from LINX: the `conteudo` of its item. */
+export interface Cupom {
+  header: Row;
+  itens: Row[];
+  parcelas: Row[];
+  trocas: Troca[];
+}
+
+export interface CupomKey {
+  filial: string;
+  doc: string;
+  serie: string;
+  cliente: string;
+  loja: string;
+}
+
+export function keyOf([filial = '', doc = '', serie = '', cliente = '', loja = '']: Parts): CupomKey {
+  return { filial, doc, serie, cliente, loja };
+}
+
+export const partsOfCupom = ({ header }: Pick<Cupom, 'header'>): string[] => partsOf(header, HEADER_KEY);
+
+/** Filial, doc and série: names a cupom without its customer, whose code may be a CPF. */
+export const labelOf = (parts: Parts): string => parts.slice(0, 3).join('-');
+
+export function cupomOf({ token, conteudo }: Pick<Item, 'token' | 'conteudo'>): Cupom {
+  if (conteudo === null) throw new WoskError(`The content of ${token} was purged.`);
+  return JSON.parse(conteudo) as Cupom;
+}
+
+/** A document number that is blank or zeros stands for none. */
+export const isNumbered = (doc: string | null | undefined): doc is string => /[^0\s]/.test(doc ?? '');
+
+export function toRecord(cupom: Cupom): SourceRecord {
+  const { header, itens, parcelas, trocas } = cupom;
+  // The views give lines in no fixed order, and another order is not a change.
+  const rows = [header, ...itens, ...parcelas, ...trocas.flatMap((troca) => [troca.header, ...troca.itens])];
+  const lines = rows.map((row) => JSON.stringify(Object.values(row))).sort();
+  return {
+    parts: partsOfCupom(cupom),
+    stamp: header.DATA_PARA_TRANSFERENCIA ?? null,
+    content: JSON.stringify(cupom),
+    digest: digestOf(lines.join()),
+    terms: partsOf(header, ['LQ_NOMCLI', 'LQ_KEYNFCE']),
+  };
+}

@@ -1,0 +1,64 @@
+import { Situacao } from '../../../../workflows/contract';
+import type { Context } from '../../../context';
+import { appendAttempts, attemptRow } from '../../../ledger/history';
+import { withItem } from '../../../ledger/items';
+import { judgeBody } from '../../../protheus/reply';
+import { cut } from '../../../text';
+import { epochOf, timestamp } from '../../../time';
+import { counts, settle, wakeDependants, wakeUp } from './transitions';
+
+export interface Callback {
+  filial: string;
+  id: string;
+  body: Record<string, unknown>;
+}
+
+/** A callback can beat the POST's reply, but not the POST. One from long before belongs to an earlier use of the id. */
+const CLOCK_SLACK_MS = 3_600_000;
+
+export async function storeCallback({ ledger }: Context, { filial, id, body }: Callback): Promise<void> {
+  const row = { zb_filial: filial, zb_id: id, body: JSON.stringify(body), received_at: timestamp() };
+  await ledger.db.insertInto('wosk_callback').values(row).execute();
+}
+
+/**
+ * Applies the stored callbacks whose `ZB_ID` some POST has been given: all of them, or those with one id.
+ * The route and the sender each commit and then call this, so whichever comes second sees the other.
+ */
+export async function matchCallbacks(
+  context: Context,
+  only?: Pick<Callback, 'filial' | 'id'>,
+  wake = true,
+): Promise<number> {
+  const { ledger, settings } = context;
+  let query = ledger.db
+    .selectFrom('wosk_callback as c')
+    .innerJoin('wosk_attempt as a', (join) =>
+      join.onRef('a.zb_filial', '=', 'c.zb_filial').onRef('a.zb_id', '=', 'c.zb_id'),
+    )
+    .select(['c.id', 'c.body', 'c.received_at', 'a.token', 'a.attempt', 'a.started_at'])
+    .where('c.token', 'is', null);
+  if (only) query = query.where('c.zb_filial', '=', only.filial).where('c.zb_id', '=', only.id);
+  const pairs = (await query.execute())
+    .filter((pair) => epochOf(pair.received_at) + CLOCK_SLACK_MS >= epochOf(pair.started_at))
+    .sort((a, b) => a.id - b.id || b.started_at.localeCompare(a.started_at));
+
+  let matched = 0;
+  for (const { id, body, received_at, token, attempt } of pairs) {
+    const settled = await withItem(ledger, token, async (tx, item) => {
+      const taken = tx.updateTable('wosk_callback').set({ token }).where('id', '=', id).where('token', 'is', null);
+      if (!(await taken.executeTakeFirstOrThrow()).numUpdatedRows) return undefined;
+      const expected = { doc: item.document ?? '', subjects: settings.PROTHEUS_DUPLICATE_SUBJECTS };
+      const verdict = judgeBody(JSON.parse(body ?? '{}') as Callback['body'], expected);
+      const reply = cut(body ?? '', 8000);
+      const posted = { attempt, startedAt: received_at, durationMs: 0, status: null, verdict };
+      await appendAttempts(tx, [attemptRow(token, 'callback', posted, { request: null, reply })]);
+      return counts(item, attempt, verdict)
+        ? settle(context, tx, item, verdict, { retorno: reply, ...(wake && wakeUp()) })
+        : item;
+    });
+    if (settled) matched++;
+    if (settled?.situacao === Situacao.success) await wakeDependants(ledger.db, settled);
+  }
+  return matched;
+}

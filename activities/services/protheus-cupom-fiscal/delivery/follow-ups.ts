@@ -1,0 +1,39 @@
+import type { Context } from '../../../context';
+import { messageOf, safeMessage } from '../../../errors';
+import { partsOfItem } from '../../../ledger/items';
+import { cut } from '../../../text';
+import { backoff, timestamp } from '../../../time';
+import { keyOf } from '../cupom';
+import { FOLLOW_UPS, runStatement } from '../site-statements';
+
+const LONGEST_BACKOFF_MS = 3_600_000;
+
+/** Runs the site's statements that are due, each until it succeeds. A crash can repeat one, but never a POST. */
+export async function runFollowUps({ ledger, linx, settings, log }: Context, signal: AbortSignal): Promise<number> {
+  const due = ledger.db
+    .selectFrom('wosk_follow_up as f')
+    .innerJoin('wosk_queue as q', 'q.token', 'f.token')
+    .select(['f.token', 'f.name', 'f.failures', 'q.partes'])
+    .where('f.due_at', '<=', timestamp())
+    .orderBy('f.due_at')
+    .limit(500);
+  let done = 0;
+  for (let page = await due.execute(); page.length; page = await due.execute()) {
+    for (const { token, name, failures, partes } of page) {
+      if (signal.aborted) return done;
+      const update = ledger.db.updateTable('wosk_follow_up').where('token', '=', token).where('name', '=', name);
+      const statement = settings[FOLLOW_UPS[name as keyof typeof FOLLOW_UPS]];
+      try {
+        if (statement) await runStatement(linx, statement, keyOf(partsOfItem({ partes })));
+      } catch (error) {
+        log.warn({ token, followUp: name, error: safeMessage(error) }, 'follow-up failed');
+        const due_at = timestamp(Date.now() + backoff(failures + 1, settings.RETRY_FIRST, LONGEST_BACKOFF_MS));
+        await update.set({ due_at, failures: failures + 1, message: cut(messageOf(error), 2000) }).execute();
+        continue;
+      }
+      await update.set({ due_at: null, message: null }).execute();
+      done++;
+    }
+  }
+  return done;
+}

@@ -1,0 +1,37 @@
+import { cut, fold } from '../../../text';
+import type { Cupom } from '../cupom';
+
+const MASK = '***';
+const EMAIL = /[^\s@]{1,64}@[^\s@]+/g;
+/** Eleven digits or more, with or without punctuation, or an alphanumeric CNPJ. */
+const DOCUMENT = /\d(?:[./-]?\d){10,}|\b\w{2}\.\w{3}\.\w{3}\/\w{4}-\d\d\b/g;
+const WORD = /[\p{L}\p{M}\p{N}\uFFFD]+/gu;
+const PARTICLES = ['DAS', 'DOS'];
+
+/** Only a word's ASCII letters are compared, so that a reply in the wrong charset still matches. */
+const skeleton = (word: string): string =>
+  word
+    .toUpperCase()
+    .replace(/[^A-Z0-9]/g, '')
+    .replace(/^0+/, '');
+
+/** A message fit for a history: without this cupom's customer, and without anything that looks like a document. */
+export function masked(message: string, { header, trocas }: Cupom): string {
+  const codes = [header.LQ_CLIENTE, ...trocas.map((troca) => troca.header.F1_FORNECE)].flatMap((code) => code || []);
+  const names = (header.LQ_NOMCLI?.match(WORD) ?? []).filter(
+    (word) => word.length > 2 && !PARTICLES.includes(fold(word)),
+  );
+  const personal = [...codes, ...names].flatMap((word) => [skeleton(word), skeleton(fold(word))]).filter(Boolean);
+  // Protheus cuts a name at its column's width, so the start of a word counts too.
+  const isPersonal = (form: string) =>
+    personal.some((word) => word === form || (form.length > 3 && word.startsWith(form)));
+
+  const whole = codes
+    .filter((code) => code.length > 3)
+    .reduce((text, code) => text.replaceAll(code, MASK), cut(message, 4000));
+  const text = whole.replace(EMAIL, MASK).replace(DOCUMENT, MASK);
+  return cut(
+    text.replace(WORD, (word) => ([word, fold(word)].map(skeleton).some(isPersonal) ? MASK : word)),
+    500,
+  );
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { messageOf } from '../../activities/errors';
+import { loadEnvFile } from '../configuration';
+import { captureCommand } from './capture';
+import { sandboxCommand } from './sandbox';
+import { workerCommand } from './worker';
+
+const program = new Command('wosk')
+  .description('Delivers customers, CFOP rules and cupons from LINX to ILLI and Protheus.')
+  .showHelpAfterError('(add --help for usage)');
+
+// A command imports what only it needs when it runs, so that the others start quickly.
+workerCommand(program);
+captureCommand(program);
+sandboxCommand(program);
+
+loadEnvFile();
+program.parseAsync().catch((error) => {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+});

@@ -1,0 +1,44 @@
+import { hostname, userInfo } from 'node:os';
+import type { Context } from '../../activities/context';
+import { messageOf } from '../../activities/errors';
+import { SERVICES } from '../../activities/services';
+import { loadSettings } from '../configuration';
+import { createLog, openContext } from '../context';
+
+/** Who the audit says ran a command. */
+export const actor = (): string => `${process.env.USER ?? userInfo().username}@${hostname()}`;
+
+/** Opens LINX and the ledger for one command. Only a command that comes before the first worker may `migrate`. */
+export async function withContext<T>(work: (context: Context) => Promise<T>, { migrate = false } = {}): Promise<T> {
+  const settings = loadSettings(process.env, SERVICES, ['LINX_URL', 'LEDGER_URL']);
+  const context = await openContext(settings, SERVICES, { log: createLog('warn', 2), migrate });
+  try {
+    return await work(context);
+  } finally {
+    await context.close();
+  }
+}
+
+/** Has the workers take up now what a command made due. Without Temporal it is still safe in the ledger. */
+export async function promptWorkers(services: Iterable<string>): Promise<void> {
+  const { withTemporal } = await import('../temporal.js');
+  const { promptCycle } = await import('../../activities/deliveries.js');
+  await withTemporal((client) => Promise.all([...new Set(services)].map((name) => promptCycle(client, name)))).catch(
+    (error) =>
+      console.error(`Stored in the ledger, for the next capture cycle. Temporal was not told: ${messageOf(error)}`),
+  );
+}
+
+/** Aborts on SIGTERM or Ctrl-C. A second one ends the process at once. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  let askedAt = 0;
+  const onSignal = () => {
+    // npm passes Ctrl-C on to a child that the terminal has already told.
+    if (askedAt && Date.now() - askedAt > 1000) process.exit(130);
+    askedAt ||= Date.now();
+    stop.abort();
+  };
+  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+  return stop.signal;
+}

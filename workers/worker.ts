@@ -1,0 +1,134 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '@temporalio/client';
+import { NativeConnection } from '@temporalio/worker';
+import { Coalesced } from '../activities/coalesced';
+import type { Context } from '../activities/context';
+import { Deliveries, promptCycle } from '../activities/deliveries';
+import { messageOf, WoskError } from '../activities/errors';
+import { missingInLinx } from '../activities/linx/preflight';
+import { SERVICES } from '../activities/services';
+import { lojaCliente } from '../activities/services/loja-cliente';
+import { matchCallbacks, storeCallback } from '../activities/services/protheus-cupom-fiscal/delivery/callbacks';
+import type { Service } from '../activities/services/service';
+import { CUPOM_SERVICE } from '../workflows/contract';
+import { loadSettings } from './configuration';
+import { blaming, createLog, openContext } from './context';
+import { createHttpServer } from './http/server';
+import { isRegistered, register } from './registration';
+import { requiredSettings, ROLES, type Role } from './roles';
+import { createWorkers, installRuntime } from './task-queues';
+import { temporalConfig } from './temporal';
+
+export interface WorkerPlan {
+  roles?: readonly Role[];
+  services?: readonly Service[];
+  /** Aborting it lets the requests in flight finish, and then ends the run. */
+  stopping: AbortSignal;
+}
+
+/** Set while the process is connected to Temporal and registered there. */
+interface Link {
+  current?: { client: Client; deliveries: Deliveries };
+}
+
+const PROMPT_GAP_MS = 1000;
+
+/** Runs a worker process, with the settings in its environment, until it is stopped. */
+export async function runWorker({ roles = ROLES, services = SERVICES, stopping }: WorkerPlan): Promise<void> {
+  const settings = loadSettings(process.env, services, requiredSettings(roles, services));
+  const log = createLog(settings.LOG_LEVEL, 1);
+  const context = await openContext(settings, services, { log, migrate: true });
+  try {
+    const missing = await blaming('LINX_URL', missingInLinx(context));
+    if (missing.length) throw new WoskError(['LINX lacks what these services read:', ...missing].join('\n  '));
+    const link: Link = {};
+    // Before Temporal, so that shops can register customers while it is down.
+    const http = roles.includes('http') ? await serveHttp(context, link) : undefined;
+    try {
+      await runOnTemporal(context, roles, link, stopping);
+    } finally {
+      await http?.close();
+    }
+  } finally {
+    await context.close();
+  }
+}
+
+async function serveHttp(context: Context, link: Link) {
+  const { settings, log, linx } = context;
+  const promptCapture = async () => void (link.current && (await promptCycle(link.current.client, lojaCliente.name)));
+  const app = await createHttpServer({
+    settings,
+    log,
+    linx,
+    ready: () => link.current !== undefined,
+    onClienteSaved: new Coalesced('prompt capture', promptCapture, log, PROMPT_GAP_MS).kick,
+    async onCallback(callback) {
+      await storeCallback(context, callback);
+      if (await matchCallbacks(context, callback)) link.current?.deliveries.wake(CUPOM_SERVICE);
+    },
+    plugins: [],
+  });
+  const url = await blaming('HTTP_PORT', app.listen({ host: settings.HTTP_HOST, port: settings.HTTP_PORT }));
+  log.info({ url }, 'listening');
+  return app;
+}
+
+async function runOnTemporal(context: Context, roles: readonly Role[], link: Link, asked: AbortSignal): Promise<void> {
+  const { log, settings } = context;
+  const { connectionOptions, namespace } = temporalConfig();
+  const failed = new AbortController();
+  const stopping = AbortSignal.any([asked, failed.signal]);
+  setMaxListeners(0, stopping);
+  const pause = (ms: number) => sleep(ms, undefined, { signal: stopping }).catch(() => undefined);
+
+  /** An outage is waited out. A refusal that we understand is not. */
+  async function persistently<T>(step: () => Promise<T>): Promise<T | undefined> {
+    while (!stopping.aborted) {
+      try {
+        return await step();
+      } catch (error) {
+        if (error instanceof WoskError) throw error;
+        log.warn({ address: connectionOptions.address, error: messageOf(error) }, 'waiting for Temporal');
+        await pause(2000);
+      }
+    }
+    return undefined;
+  }
+
+  installRuntime(log);
+  const connection = await persistently(() => NativeConnection.connect(connectionOptions));
+  if (!connection) return;
+  try {
+    const client = new Client({ connection, namespace });
+    const withSchedules = roles.includes('capture');
+    await persistently(() => register(client, context, withSchedules));
+    if (stopping.aborted) return;
+    const deliveries = new Deliveries(context, client, stopping);
+    const { workers, close } = await createWorkers({ ...context, deliveries, stopping }, roles, connection, namespace);
+
+    const stayRegistered = async () => {
+      while (!stopping.aborted) {
+        await pause(Math.max(settings.RECHECK_INTERVAL, 5000));
+        if (withSchedules)
+          await persistently(async () => (await isRegistered(client, context)) || register(client, context, true));
+      }
+    };
+    const runs = [...workers.map((worker) => worker.run()), stayRegistered()].map((run) =>
+      run.catch((error) => failed.abort(error)),
+    );
+    link.current = { client, deliveries };
+    log.info({ roles, services: context.services.map(({ name }) => name) }, 'ready');
+
+    while (!stopping.aborted) await pause(3_600_000);
+    link.current = undefined;
+    log.info('stopping');
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+    await Promise.all([...runs, deliveries.idle()]);
+    close();
+    failed.signal.throwIfAborted();
+  } finally {
+    await connection.close();
+  }
+}

@@ -1,0 +1,3 @@
+export { cupomDelivery } from './cupom-delivery';
+export { illiDelivery } from './illi-delivery';
+export * from './jobs';
