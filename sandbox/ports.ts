@@ -9,10 +9,10 @@ export async function listen(server: Server, port = 0, host = LOOPBACK): Promise
   return (server.address() as AddressInfo).port;
 }
 
-/** A port for a program that cannot pick its own. */
-export async function freePort(): Promise<number> {
+/** A port for a program that cannot pick its own. It fails if the `wanted` one is taken. */
+export async function freePort(wanted = 0): Promise<number> {
   const server = createServer();
-  const port = await listen(server);
+  const port = await listen(server, wanted);
   await once(server.close(), 'close');
   return port;
 }

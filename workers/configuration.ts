@@ -13,7 +13,7 @@ export type SettingName = keyof z.infer<typeof settingsSchema>;
 const TOKENS = ['PDV_TOKEN', 'CALLBACK_TOKEN', 'OPERATOR_TOKEN'] as const;
 
 /** Adds `.env` to the environment, which wins. Temporal's own settings are read from there too. */
-export function loadEnvFile(file = '.env'): void {
+export function loadEnvFile(file = process.env.WOSK_ENV_FILE || '.env'): void {
   if (!existsSync(file)) return;
   const values = parseEnv(new TextDecoder().decode(readFileSync(file))) as Environment;
   for (const [name, value] of Object.entries(values)) if (value) process.env[name] ??= value;

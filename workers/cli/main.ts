@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { messageOf } from '../../activities/errors';
 import { loadEnvFile } from '../configuration';
 import { captureCommand } from './capture';
+import { demoCommand } from './demo';
 import { sandboxCommand } from './sandbox';
 import { workerCommand } from './worker';
 
@@ -11,6 +12,7 @@ const program = new Command('wosk')
   .showHelpAfterError('(add --help for usage)');
 
 // A command imports what only it needs when it runs, so that the others start quickly.
+demoCommand(program);
 workerCommand(program);
 captureCommand(program);
 sandboxCommand(program);

@@ -1,0 +1,40 @@
+import { relative } from 'node:path';
+import { DOC } from './samples';
+import { TOKENS, type World } from './world';
+
+const CLIENTE = {
+  CLIENTE_VAREJO: 'Maria da Silva',
+  FILIAL: '01',
+  PF_PJ: true,
+  ESTRANGEIRO: false,
+  CPF_CGC: '529.982.247-25',
+  ENDERECO: 'Avenida Paulista',
+  NUMERO: '100',
+  CIDADE: 'São Paulo',
+  UF: 'SP',
+  CEP: '01310-100',
+  PAIS: 'BRASIL',
+};
+
+export const shortPath = (path: string): string => relative(process.cwd(), path);
+
+/** Where to look and what to try, while the demo runs. */
+export function guide({ url, uiUrl, launcher, logFile }: World): string {
+  const wosk = shortPath(launcher);
+  const cupons = encodeURIComponent('WorkflowType="cupomDelivery"');
+  return `
+Look
+  Temporal UI   ${uiUrl}/namespaces/default/workflows?query=${cupons}
+  Panel         ${url}/painel   (any user name, password ${TOKENS.OPERATOR_TOKEN})
+  API           ${url}/docs
+  Metrics       ${url}/metrics
+  Worker's log  ${shortPath(logFile)}
+
+Try, in another terminal in this folder
+  ${wosk} status
+  ${wosk} queue retry ${DOC.rejected}     # Protheus takes the rejected cupom this time
+  ${wosk} queue release ${DOC.stuck}   # it waits for a customer who never comes
+  curl ${url}/rest/cliente -H 'Authorization: Bearer ${TOKENS.PDV_TOKEN}' -H 'Content-Type: application/json' -d '${JSON.stringify(CLIENTE)}'
+
+The shops keep selling. Ctrl-C stops everything.`;
+}
