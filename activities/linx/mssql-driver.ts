@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import {
   MssqlAdapter,
   MssqlIntrospector,
@@ -23,8 +24,10 @@ export function mssqlConfig(text: string): mssql.config {
   if (unknown.length) throw new WoskError(`unknown option ${unknown.join(', ')}; use ${URL_OPTIONS.join(', ')}`);
   // A port leads straight to its instance, and the driver refuses to be given both.
   const instanceName = url.port ? undefined : (instance ?? url.searchParams.get('instanceName') ?? undefined);
+  const server = url.hostname.replace(/^\[|\]$/g, '');
+  const trustServerCertificate = url.searchParams.get('trustServerCertificate') === 'true';
   return {
-    server: url.hostname.replace(/^\[|\]$/g, ''),
+    server,
     port: instanceName ? undefined : Number(url.port || 1433),
     user: decodeURIComponent(url.username),
     password: decodeURIComponent(url.password),
@@ -35,9 +38,19 @@ export function mssqlConfig(text: string): mssql.config {
       appName: 'wosk',
       instanceName,
       encrypt: url.searchParams.get('encrypt') !== 'false',
-      trustServerCertificate: url.searchParams.get('trustServerCertificate') === 'true',
+      trustServerCertificate,
+      // TLS forbids an address as the server's name, and Node warns of it. Any name does where none is checked.
+      serverName: trustServerCertificate && isIP(server) ? 'linx' : undefined,
     },
   };
+}
+
+/** The driver widens a `real` to a double, which turns 0.1 into 0.10000000149011612. */
+function shortestReal(value: number): number {
+  for (let digits = 1; ; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value || digits === 9) return short;
+  }
 }
 
 class Connection implements DatabaseConnection {
@@ -54,6 +67,10 @@ class Connection implements DatabaseConnection {
       } else request.input(String(i + 1), value);
     });
     const { recordset } = await request.query<R>(`SET LOCK_TIMEOUT ${LOCK_TIMEOUT_MS}; ${sql}`);
+    for (const { name, type } of Object.values(recordset?.columns ?? {})) {
+      if (type !== mssql.Real) continue;
+      for (const row of recordset as Record<string, number | null>[]) row[name] &&= shortestReal(row[name]);
+    }
     return { rows: recordset ?? [] };
   }
 
