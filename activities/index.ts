@@ -7,6 +7,8 @@ import { guarded } from './guarded';
 import type { Illi } from './illi/client';
 import { Drain } from './illi/drain';
 import type { Protheus } from './protheus/client';
+import { sendReport } from './report/send';
+import { purge } from './retention';
 import { serviceNamed } from './services';
 import { matchCallbacks } from './services/protheus-cupom-fiscal/delivery/callbacks';
 import { runFollowUps } from './services/protheus-cupom-fiscal/delivery/follow-ups';
@@ -29,6 +31,9 @@ export function jobActivities(context: WorkerContext) {
       wake();
       return runCycle(context, serviceNamed(services, name), { onEnqueued: wake, signal });
     }),
+
+    report: guarded(context, (_, name: string) => sendReport(context, serviceNamed(services, name))),
+    purge: guarded(context, (signal, name: string) => purge(context, serviceNamed(services, name), signal)),
 
     recheck: guarded(context, async (signal) => {
       try {

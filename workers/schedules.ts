@@ -32,6 +32,20 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
       spec: every(settings.RECHECK_INTERVAL),
       timeout: '30m',
     },
+    {
+      job: 'report',
+      workflowType: 'failureReport',
+      summary: 'Relatório de falhas',
+      spec: every(settings.REPORT_INTERVAL),
+      timeout: '30m',
+    },
+    {
+      job: 'purge',
+      workflowType: 'purgeDelivered',
+      summary: 'Expurgo',
+      spec: { calendars: [{ hour: 4, minute: 30 }], timezone: 'America/Sao_Paulo' },
+      timeout: '3h',
+    },
   ];
   return all.filter((plan) => plan !== false);
 }

@@ -21,3 +21,11 @@ export async function captureCycle({ service }: ServiceInput) {
 export async function recheckWaiting({ service }: ServiceInput) {
   return job(service, 'conferir os cupons que aguardam').recheck();
 }
+
+export async function failureReport({ service }: ServiceInput) {
+  return job(service, 'enviar o relatório de falhas').report(service);
+}
+
+export async function purgeDelivered({ service }: ServiceInput) {
+  return job(service, 'expurgar o conteúdo entregue há muito tempo', 3).purge(service);
+}

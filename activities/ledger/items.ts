@@ -17,10 +17,12 @@ export const NO_BLOCKER = { blocker_type: null, blocker_key: null, blocker_docum
 
 export const partsOfItem = (item: Pick<Item, 'partes'>): string[] => JSON.parse(item.partes) as string[];
 
+export const searchText = (terms: readonly string[]): string => cut(fold(terms.join(' ')), 255);
+
 /** The columns that a record read from LINX fills. */
 export function contentColumns({ parts, stamp, content, digest, terms }: SourceRecord) {
   const chave = parts.join('-');
-  const search = cut(fold([chave, ...terms].join(' ')), 255);
+  const search = searchText([chave, ...terms]);
   return { chave, partes: JSON.stringify(parts), stamp, conteudo: content, digest, search };
 }
 

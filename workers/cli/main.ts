@@ -4,6 +4,7 @@ import { messageOf } from '../../activities/errors';
 import { loadEnvFile } from '../configuration';
 import { captureCommand } from './capture';
 import { demoCommand } from './demo';
+import { reportCommand } from './report';
 import { sandboxCommand } from './sandbox';
 import { workerCommand } from './worker';
 
@@ -15,6 +16,7 @@ const program = new Command('wosk')
 demoCommand(program);
 workerCommand(program);
 captureCommand(program);
+reportCommand(program);
 sandboxCommand(program);
 
 loadEnvFile();
