@@ -9,6 +9,7 @@ import { Drain } from './illi/drain';
 import type { Protheus } from './protheus/client';
 import { sendReport } from './report/send';
 import { purge } from './retention';
+import { reconcileDaily } from './reconcile/reconcile';
 import { serviceNamed } from './services';
 import { matchCallbacks } from './services/protheus-cupom-fiscal/delivery/callbacks';
 import { runFollowUps } from './services/protheus-cupom-fiscal/delivery/follow-ups';
@@ -34,6 +35,10 @@ export function jobActivities(context: WorkerContext) {
 
     report: guarded(context, (_, name: string) => sendReport(context, serviceNamed(services, name))),
     purge: guarded(context, (signal, name: string) => purge(context, serviceNamed(services, name), signal)),
+
+    reconcile: guarded(context, (signal, name: string) =>
+      reconcileDaily(context, serviceNamed(services, name), signal).finally(() => deliveries.wake(name)),
+    ),
 
     recheck: guarded(context, async (signal) => {
       try {

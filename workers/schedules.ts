@@ -25,6 +25,13 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
       spec: every(settings.of(name).CAPTURE_INTERVAL),
       timeout: '10m',
     },
+    {
+      job: 'reconcile',
+      workflowType: 'reconcileService',
+      summary: 'Conciliação',
+      spec: { calendars: [{ hour: 4, minute: 30 }], timezone: 'America/Sao_Paulo' },
+      timeout: '7h',
+    },
     destination === 'protheus' && {
       job: 'recheck',
       workflowType: 'recheckWaiting',

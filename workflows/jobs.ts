@@ -29,3 +29,7 @@ export async function failureReport({ service }: ServiceInput) {
 export async function purgeDelivered({ service }: ServiceInput) {
   return job(service, 'expurgar o conteúdo entregue há muito tempo', 3).purge(service);
 }
+
+export async function reconcileService({ service }: ServiceInput) {
+  return job(service, 'comparar o LINX com o que foi entregue', 3).reconcile(service);
+}

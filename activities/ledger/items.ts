@@ -104,7 +104,7 @@ export async function knownItems(
 /** Walks a service's items in one situação, oldest first. An item that changes meanwhile is not met again. */
 export async function* itemPages<C extends keyof Item>(
   db: LedgerDb,
-  { acao, situacao, until }: { acao: string; situacao: Situacao; until: Timestamp },
+  { acao, situacao, from, until }: { acao: string; situacao: Situacao; from?: Timestamp; until: Timestamp },
   columns: readonly C[],
   size = 500,
 ): AsyncGenerator<Pick<Item, C | 'token' | 'data'>[]> {
@@ -117,7 +117,7 @@ export async function* itemPages<C extends keyof Item>(
     .orderBy('data')
     .orderBy('token')
     .limit(size);
-  for (let page = await query.execute(); ;) {
+  for (let page = await (from ? query.where('data', '>=', from) : query).execute(); ;) {
     const last = page.at(-1);
     if (!last) return;
     yield page;

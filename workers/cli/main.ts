@@ -5,7 +5,10 @@ import { loadEnvFile } from '../configuration';
 import { captureCommand } from './capture';
 import { demoCommand } from './demo';
 import { reportCommand } from './report';
+import { reconcileCommand } from './reconcile';
 import { sandboxCommand } from './sandbox';
+import { startDateCommand } from './start-date';
+import { takeoverCommand } from './takeover';
 import { workerCommand } from './worker';
 
 const program = new Command('wosk')
@@ -17,6 +20,9 @@ demoCommand(program);
 workerCommand(program);
 captureCommand(program);
 reportCommand(program);
+reconcileCommand(program);
+startDateCommand(program);
+takeoverCommand(program);
 sandboxCommand(program);
 
 loadEnvFile();

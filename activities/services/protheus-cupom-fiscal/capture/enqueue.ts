@@ -11,6 +11,11 @@ import { keyOf, partsOfCupom, type Cupom } from '../cupom';
 import { place, PLACED, sameNumber, type Arrival, type Placed, type Placement } from './placement';
 import { headersByNumber } from './source';
 
+export const arrivalOf = (record: SourceRecord): Arrival => ({
+  record,
+  fiscalKey: (JSON.parse(record.content) as Cupom).header.LQ_KEYNFCE?.trim() || null,
+});
+
 export async function enqueueCupons(
   context: Context,
   records: readonly SourceRecord[],
@@ -18,10 +23,7 @@ export async function enqueueCupons(
 ): Promise<Enqueued[]> {
   const results: Enqueued[] = [];
   for (const chunk of chunks(records, 100)) {
-    const arrivals = chunk.map((record) => ({
-      record,
-      fiscalKey: (JSON.parse(record.content) as Cupom).header.LQ_KEYNFCE?.trim() || null,
-    }));
+    const arrivals = chunk.map(arrivalOf);
     for (;;) {
       const stored = await store(context, arrivals, mode);
       if (stored) results.push(...stored);
@@ -34,7 +36,7 @@ export async function enqueueCupons(
 }
 
 /** The rows that could be these cupons, under any key. */
-async function neighbours(
+export async function neighbours(
   db: LedgerDb,
   arrivals: readonly Arrival[],
   { ledger }: Partial<Context> = {},
@@ -53,7 +55,7 @@ async function neighbours(
 }
 
 /** Which of the rival keys LINX still has. It is asked before the transaction, and only when there is a rival. */
-async function presence(context: Context, arrivals: readonly Arrival[]): Promise<(parts: Parts) => boolean> {
+export async function presence(context: Context, arrivals: readonly Arrival[]): Promise<(parts: Parts) => boolean> {
   const rivals = (await neighbours(context.ledger.db, arrivals))
     .map((row) => ({ row, parts: partsOfItem(row) }))
     .filter(({ row, parts }) =>

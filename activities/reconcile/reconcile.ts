@@ -1,0 +1,60 @@
+import type { Context } from '../context';
+import { audit } from '../ledger/history';
+import type { Service } from '../services/service';
+import { timestamp } from '../time';
+import { Comparison } from './comparison';
+import { periodOf, type PeriodOptions } from './period';
+import { captureMissed, rereadErrors, type Run } from './recapture';
+import { keepReconciliation, type ReconcileCounts, type Reconciliation } from './result';
+import { settleUnknownOutcomes } from './unknown-outcomes';
+
+export interface ReconcileOptions extends PeriodOptions {
+  actor: string;
+  dryRun?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Mends what can safely be mended, then reports what still differs. It posts nothing: it only makes work due. */
+export async function reconcile(
+  context: Context,
+  service: Service,
+  options: ReconcileOptions,
+): Promise<Reconciliation> {
+  const { actor, signal, dryRun = false } = options;
+  const run: Run = { context, service, actor, action: 'reconcile', dryRun, signal };
+  const period = await periodOf(context, service, options);
+  const cupons = service.destination === 'protheus';
+
+  let missed = 0;
+  for await (const records of captureMissed(run, period.since)) missed += records.length;
+  const errors = await rereadErrors(run);
+  const settled = cupons ? await settleUnknownOutcomes(run) : 0;
+  const compared = cupons ? await new Comparison(run, period.since).result() : undefined;
+
+  const counts = { missed, ...errors, settled, lacking: compared?.lackingCount ?? 0 };
+  const { days = [], lacking = [] } = compared ?? {};
+  const result = { service: service.name, finishedAt: timestamp(), ...period, dryRun, counts, days, lacking };
+  if (dryRun) return result;
+  await context.ledger.transaction(async (tx) => {
+    await keepReconciliation(tx, result);
+    await audit(tx, {
+      actor,
+      action: run.action,
+      acao: service.name,
+      detail: JSON.stringify({ ...period, ...counts }),
+    });
+  });
+  return result;
+}
+
+/** The scheduled run. Its result goes into a history, so it is the counts alone. */
+export async function reconcileDaily(
+  context: Context,
+  service: Service,
+  signal: AbortSignal,
+): Promise<ReconcileCounts> {
+  const windowMs = context.settings.RECONCILE_WINDOW;
+  const { counts } = await reconcile(context, service, { actor: 'schedule', windowMs, signal });
+  context.log[counts.lacking ? 'warn' : 'info']({ service: service.name, ...counts }, 'reconciled');
+  return counts;
+}
