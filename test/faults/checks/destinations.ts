@@ -1,0 +1,96 @@
+import type { SampleCupom } from '../../../sandbox/linx/samples';
+import { FOLLOW_UP_SETTINGS, type Sale } from '../shop';
+import type { Evidence } from './evidence';
+
+const NEVER_SENT = ['NUMERO_FISCAL_TROCA', 'SERIE_NF_ENTRADA', 'D1_FILORI'];
+const NOT_RUN = [401, 429, 503];
+
+/** A row's filled fields as text, with dates as Protheus writes them. Blank and zero stand for a column left out. */
+function canonical(row: object): string {
+  const filled = Object.entries(row).filter(
+    ([name, value]) => value && !Array.isArray(value) && !NEVER_SENT.includes(name),
+  );
+  const plain = (value) => (/^\d{4}-\d\d-\d\d /.test(value) ? value.slice(0, 10).replaceAll('-', '') : value);
+  return JSON.stringify(filled.map(([name, value]) => [name, plain(value)]).sort());
+}
+
+function sameValues({ header, itens, parcelas, trocas, trocaItens }: SampleCupom, body): boolean {
+  const notes = body.CAB_DEV ?? [];
+  const sent = [body, ...body.ITENS, ...body.PARCELAS, ...notes, ...notes.flatMap((note) => note.ITENS_DEV)];
+  const text = (rows: object[]) => rows.map(canonical).sort().join();
+  return text(sent) === text([header, ...itens, ...parcelas, ...trocas, ...trocaItens]);
+}
+
+export function wasRejected({ postsOf, callbackOf }: Evidence, { doc }: Sale): boolean {
+  return postsOf.get(doc)?.at(-1).behaviour?.kind === 'reject' || callbackOf.get(doc)?.plan.reject !== undefined;
+}
+
+/** An origin counts as there once the ledger or Protheus's view says so: one of unknown outcome holds its trocas. */
+export function missingOrigins({ itemsOf, shown }: Evidence, { origins }: Sale): Sale[] {
+  return origins.filter(({ doc }) => !shown.has(doc) && !itemsOf.get(doc)?.some(({ situacao }) => situacao === 2));
+}
+
+export const lacksCliente = ({ world }: Evidence, { cliente }: Sale) =>
+  cliente !== '' && !world.shop.clienteSince.has(cliente);
+
+export function* exactlyOnce(evidence: Evidence) {
+  const { world, postsOf, kept, itemsOf, headers } = evidence;
+  const { sales } = world.shop;
+  for (const [doc, posts] of postsOf) {
+    if (!sales.has(doc)) yield `cupom ${doc} was posted, and no shop sold it`;
+    const mayHaveRun = posts.findIndex(({ status }) => !NOT_RUN.includes(status));
+    if (mayHaveRun >= 0 && mayHaveRun < posts.length - 1)
+      yield `cupom ${doc} was posted again after a POST that may have run (${posts.length} POSTs)`;
+  }
+  if (headers.length !== sales.size) yield `LINX has ${headers.length} cupons, and the shops sold ${sales.size}`;
+  for (const sale of sales.values()) {
+    const { doc } = sale;
+    if (kept.has(doc)) {
+      if (!sameValues(sale.rows, kept.get(doc).body)) yield `cupom ${doc} is in Protheus with other values than LINX's`;
+      continue;
+    }
+    const held = sale.linesMissing || lacksCliente(evidence, sale) || missingOrigins(evidence, sale).length;
+    const unknown = itemsOf.get(doc)?.some(({ cause }) => cause === 'outcome unknown');
+    if (!held && !unknown && !wasRejected(evidence, sale)) yield `cupom ${doc} is valid and is not in Protheus`;
+  }
+}
+
+export function* inOrder({ world, postsOf, kept }: Evidence) {
+  const { sales, clienteSince } = world.shop;
+  for (const [doc, [{ at, body }]] of postsOf) {
+    if (body.LQ_CLIENTE && !(clienteSince.get(body.LQ_CLIENTE as string) <= at))
+      yield `cupom ${doc} was posted before its cliente was in Protheus`;
+    for (const origin of sales.get(doc)?.origins ?? [])
+      if (!(kept.get(origin.doc)?.at <= at)) yield `cupom ${doc} was posted before its origin ${origin.doc}`;
+  }
+}
+
+export function* newestInIlli({ world: { shop, illi }, clientes, cfops }: Evidence) {
+  if (clientes.length !== shop.names.size) yield `LINX has ${clientes.length} clientes, not ${shop.names.size}`;
+  for (const { CODIGO_CLIENTE: code, CLIENTE_VAREJO: name, DATA_PARA_TRANSFERENCIA: stamp } of clientes) {
+    const held = illi.clientes.get(code);
+    if (shop.invalidClientes.has(code)) {
+      if (held) yield `ILLI holds the invalid cliente ${code}`;
+    } else if (held?.nome !== name || held.data !== stamp.slice(0, 19)) {
+      yield `cliente ${code} is "${name}" in LINX and ${held ? `"${held.nome}" in` : 'missing from'} ILLI`;
+    }
+  }
+  for (const row of cfops) {
+    const key = `${row.CTB_TIPO_OPERACAO}-${row.INDICADOR_CFOP}-${row.INDICADOR_FISCAL_TERCEIRO}`;
+    const held = illi.cfops.get(key);
+    if (Object.entries(row).some(([column, value]) => held?.[column] !== value.slice(0, 19)))
+      yield `CFOP rule ${key} is ${held ? 'out of date in' : 'missing from'} ILLI`;
+  }
+}
+
+export function* followUpsRan({ cupons, followUps }: Evidence) {
+  const owed = new Set(
+    cupons
+      .filter(({ situacao }) => situacao === 2)
+      .map(({ partes }) => JSON.parse(partes))
+      .flatMap(([filial, doc, , cliente]) => FOLLOW_UP_SETTINGS.map((name) => `${name} ${filial}-${doc}-${cliente}`)),
+  );
+  const ran = new Set(followUps.map(({ NAME, FILIAL, DOC, CLIENTE }) => `${NAME} ${FILIAL}-${DOC}-${CLIENTE}`));
+  for (const followUp of owed) if (!ran.has(followUp)) yield `${followUp} has not run`;
+  for (const followUp of ran) if (!owed.has(followUp)) yield `${followUp} ran for a cupom that is no success`;
+}

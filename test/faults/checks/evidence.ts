@@ -1,0 +1,66 @@
+import { Client, Connection } from '@temporalio/client';
+import { groupBy } from '../../../activities/lists';
+import { TABLE } from '../../../sandbox/linx/store';
+import { Attribute } from '../../../workflows/contract';
+import { FOLLOW_UP_TABLE } from '../shop';
+import type { World } from '../world';
+
+export type Evidence = Awaited<ReturnType<typeof gather>>;
+
+const ITEM = ['token', 'acao', 'chave', 'partes', 'document', 'situacao', 'cause', 'blocker_type', 'blocker_key'];
+
+/** The newest run of each cupom's workflow, by token. */
+async function runsOf(address: string) {
+  const connection = await Connection.connect({ address });
+  const runs = new Map<string, { status: string; started: Date; situacao?: number }>();
+  try {
+    for await (const run of new Client({ connection }).workflow.list({ query: `WorkflowType = 'cupomDelivery'` })) {
+      const token = run.workflowId.split('/').at(-1);
+      if (runs.get(token)?.started > run.startTime) continue;
+      const situacao = run.typedSearchAttributes.get(Attribute.situacao);
+      runs.set(token, { status: run.status.name, started: run.startTime, situacao });
+    }
+  } finally {
+    await connection.close();
+  }
+  return runs;
+}
+
+/** Reads LINX, the ledger, Temporal and the simulators' records. It uses none of the product's mappers or rules. */
+export async function gather(world: World) {
+  const { shop, protheus, ledger } = world;
+  const read = async (table: string, ...columns: string[]) =>
+    shop.write(async (linx) => linx.rows(linx.db.selectFrom(table).select(await linx.select(table, columns))));
+  const docOf = ({ body }) => body.LQ_DOC as string;
+
+  const items = await ledger.db
+    .selectFrom('wosk_queue')
+    .select(ITEM as ['token'])
+    .$castTo<Record<string, string> & { situacao: number }>()
+    .execute();
+  const cupons = items.filter(({ document }) => document);
+  const posts = protheus.requests.filter(({ method }) => method === 'POST');
+  // prettier-ignore
+  const cfopColumns = [
+    'CTB_TIPO_OPERACAO', 'INDICADOR_CFOP', 'INDICADOR_FISCAL_TERCEIRO', 'CODIGO_FISCAL_OPERACAO',
+    'CODIGO_FISCAL_INTERESTADUAL', 'CODIGO_FISCAL_EXTERIOR', 'INATIVO', 'DATA_PARA_TRANSFERENCIA',
+  ];
+
+  return {
+    world,
+    cupons,
+    illiItems: items.filter(({ document }) => !document),
+    itemsOf: groupBy(cupons, ({ document }) => document),
+    /** Every POST that arrived, before the simulator's own refusal of a repeat. */
+    postsOf: groupBy(posts, docOf),
+    kept: new Map(protheus.accepted.map((cupom) => [docOf(cupom), cupom])),
+    callbackOf: new Map(protheus.callbacks.map((callback) => [callback.key.split('-')[1], callback])),
+    testimonyOf: groupBy(world.seams.testimony(), ({ about }) => about),
+    runs: await runsOf(world.temporal.server.address),
+    headers: await read(TABLE.header, 'LQ_DOC', 'CAPTURADO_ISNAPP'),
+    shown: new Set((await read(TABLE.cupomIntegrado, 'DOC')).map(({ DOC }) => DOC)),
+    clientes: await read(TABLE.cliente, 'CODIGO_CLIENTE', 'CLIENTE_VAREJO', 'DATA_PARA_TRANSFERENCIA'),
+    cfops: await read(TABLE.cfop, ...cfopColumns),
+    followUps: await read(FOLLOW_UP_TABLE, 'NAME', 'FILIAL', 'DOC', 'CLIENTE'),
+  };
+}

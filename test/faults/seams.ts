@@ -1,0 +1,32 @@
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+export interface Testimony {
+  event: 'seam' | 'blocked' | 'claiming' | 'not claimed' | 'exchange' | 'recorded';
+  /** A seam, a database, or a cupom's number. */
+  about: string;
+  detail?: 'answered' | 'in doubt';
+  pid: number;
+  at: number;
+}
+
+/** The campaign's end of preload.cjs: flags that the workers read, and the log that they write. */
+export class Seams {
+  constructor(private readonly folder: string) {
+    writeFileSync(join(folder, 'witness.log'), '');
+  }
+
+  set(flag: string, filter = '') {
+    const path = join(this.folder, flag);
+    writeFileSync(`${path}.new`, filter);
+    renameSync(`${path}.new`, path);
+  }
+
+  isSet = (flag: string) => existsSync(join(this.folder, flag));
+  clear = (flag: string) => rmSync(join(this.folder, flag), { force: true });
+
+  testimony(): Testimony[] {
+    const lines = readFileSync(join(this.folder, 'witness.log'), 'utf8').split('\n');
+    return lines.slice(0, -1).map((line) => JSON.parse(line));
+  }
+}

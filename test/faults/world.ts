@@ -1,0 +1,197 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { openLedger } from '../../activities/ledger/ledger';
+import type { Behaviour } from '../../sandbox/behaviours';
+import { startIlli } from '../../sandbox/illi';
+import { markCupomIntegrado } from '../../sandbox/linx/store';
+import { LOOPBACK } from '../../sandbox/ports';
+import { startProtheus } from '../../sandbox/protheus';
+import { seeded } from '../../sandbox/random';
+import { startTemporal } from '../../sandbox/temporal';
+import { freshLedgerUrl } from '../support/ledger';
+import { freshLinx } from '../support/linx';
+import { until } from '../support/until';
+import { Fleet } from './fleet';
+import { startProxy } from './proxy';
+import { Seams } from './seams';
+import { FOLLOW_UP_SETTINGS, FOLLOW_UP_TABLE, isHidden, Shop, type Sale } from './shop';
+
+export type World = Awaited<ReturnType<typeof buildWorld>>;
+/** Says how a request goes wrong, or gives nothing to leave it for a later one. */
+export type Trap<T> = (subject: T) => Behaviour | undefined;
+
+export interface WorldOptions {
+  seed: number;
+  settings: Record<string, string>;
+  /** How long to wait, with nothing moving, before giving up. */
+  patienceMs: number;
+  signal: AbortSignal;
+}
+
+export const CALLBACK_TOKEN = 'faults-callback';
+const WORKERS = 2;
+
+/** Builds everything that one seed runs against, and takes it all down again, whatever happens. */
+export async function inWorld<T>(options: WorldOptions, work: (world: World) => Promise<T>): Promise<T> {
+  const undo: (() => unknown)[] = [];
+  try {
+    return await work(await buildWorld(options, (step) => undo.unshift(step)));
+  } finally {
+    for (const step of undo) await Promise.resolve(step()).catch((error) => console.error(error));
+  }
+}
+
+async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, defer: (step: () => unknown) => void) {
+  const folder = await mkdtemp(join(tmpdir(), `wosk-faults-${seed}-`));
+  const evidence = { folder, keep: false };
+  defer(() => evidence.keep || rm(folder, { recursive: true, force: true }));
+  const proxyTo = async (target) => {
+    const proxy = await startProxy(target);
+    defer(proxy.cut);
+    return proxy;
+  };
+  /** A database server is reached through a proxy. The preload stands in for one on a SQLite file. */
+  const database = async (direct: string, usualPort: number) => {
+    if (direct.startsWith('sqlite:')) return { url: direct, proxy: undefined };
+    const url = new URL(direct);
+    const server = { host: url.hostname, port: Number(url.port || usualPort) };
+    const proxy = await proxyTo(() => server);
+    url.host = `${LOOPBACK}:${proxy.port}`;
+    return { url: url.href, proxy };
+  };
+
+  const source = await freshLinx();
+  defer(source.drop);
+  const store = await freshLedgerUrl();
+  defer(store.drop);
+  const shop = new Shop(source.linx, seeded(`shop ${seed}`));
+  await shop.open();
+
+  const temporalFolder = join(folder, 'temporal');
+  const temporalFile = join(temporalFolder, 'temporal.db');
+  const temporal = {
+    server: await startTemporal({ file: temporalFile }),
+    lostData: false,
+    async restart(loseData: boolean) {
+      process.kill(this.server.pid, 'SIGKILL');
+      await this.server.stop();
+      if (loseData) await rm(temporalFolder, { recursive: true });
+      this.lostData ||= loseData;
+      this.server = await startTemporal({ file: temporalFile, port: this.server.port });
+    },
+  };
+  defer(() => temporal.server.stop());
+
+  /** Work that goes on beside the faults. The checker waits for it, and its failure fails the run. */
+  const background = new Set<Promise<unknown>>();
+  const errors: unknown[] = [];
+  const later = (ms: number, work: () => unknown) => {
+    const job = sleep(ms, undefined, { signal })
+      .then(work)
+      .catch((error) => errors.push(error))
+      .finally(() => background.delete(job));
+    background.add(job);
+  };
+  defer(() => Promise.all(background));
+
+  const illi = await startIlli();
+  defer(illi.close);
+  const protheus = await startProtheus({
+    closeIdleMs: 20,
+    onAccept({ LQ_FILIAL: filial, LQ_DOC: doc, LQ_CLIENTE: cliente }) {
+      const show = () => shop.write((linx) => markCupomIntegrado(linx, { filial, doc, cliente }));
+      if (!isHidden(doc)) later(seeded(`lag ${seed} ${doc}`).below(4000), show);
+    },
+  });
+  defer(protheus.close);
+
+  const traps = { protheus: new Set<Trap<Sale>>(), illi: new Set<Trap<string>>() };
+  const spring = <T>(set: Set<Trap<T>>, subject: T) => {
+    for (const trap of set) {
+      const behaviour = trap(subject);
+      if (behaviour) return (set.delete(trap), behaviour);
+    }
+  };
+  illi.script(({ key }) => spring(traps.illi, key));
+  protheus.script(({ body }) => {
+    const sale = shop.sales.get(body?.LQ_DOC as string);
+    if (!sale) return undefined;
+    const callsBack = seeded(`callback ${seed} ${sale.doc}`).below(10) === 0;
+    return spring(traps.protheus, sale) ?? (callsBack ? { kind: 'callback' } : undefined);
+  });
+
+  const random = seeded(`world ${seed}`);
+  const databases = { linx: await database(source.url, 1433), ledger: await database(store.url, 3306) };
+  const proxies = {
+    temporal: await proxyTo(() => ({ port: temporal.server.port })),
+    illi: await proxyTo(() => ({ port: illi.port })),
+    callbacks: await proxyTo(() => (fleet.ready().length ? { port: random.pick(fleet.ready()).port } : undefined)),
+    linx: databases.linx.proxy,
+    ledger: databases.ledger.proxy,
+  };
+  const callbackUrl = `http://${LOOPBACK}:${proxies.callbacks.port}/rest/callback_protheus`;
+  protheus.callbackTo({ url: callbackUrl, token: CALLBACK_TOKEN });
+
+  /** When something was broken that can leave a POST in doubt. `pid` narrows it to one worker. */
+  const disturbances: { what: string; from: number; to: number; pid?: number }[] = [];
+  const seams = new Seams(folder);
+  const followUp = (name) => `INSERT INTO ${FOLLOW_UP_TABLE} VALUES ('${name}', :filial, :doc, :cliente)`;
+  const env = {
+    ...Object.fromEntries(FOLLOW_UP_SETTINGS.map((name) => [name, followUp(name)])),
+    LINX_URL: databases.linx.url,
+    LEDGER_URL: databases.ledger.url,
+    TEMPORAL_ADDRESS: `${LOOPBACK}:${proxies.temporal.port}`,
+    ILLI_URL: `http://${LOOPBACK}:${proxies.illi.port}`,
+    PROTHEUS_URL: protheus.url,
+    PROTHEUS_USER: protheus.user,
+    PROTHEUS_PASSWORD: protheus.password,
+    HTTP_PORT: '0',
+    CALLBACK_TOKEN,
+    ...settings,
+  };
+  const died = (pid: number) => disturbances.push({ what: 'worker', pid, from: Date.now(), to: Date.now() });
+  const fleet = new Fleet(WORKERS, folder, env, died);
+  defer(() => fleet.stop());
+  await until(() => signal.aborted || fleet.ready().length === WORKERS, 180_000).catch(() => {
+    throw new Error(`The workers did not start. ${fleet.lastError}`);
+  });
+  const ledger = await openLedger(store.url);
+  defer(() => ledger.close());
+
+  const pause = (ms: number) => sleep(ms, undefined, { signal });
+  const locks = new Map<string, pLimit.Limit>();
+
+  return {
+    ...{ seed, signal, patienceMs, evidence, shop, ledger, temporal, illi, protheus, fleet, proxies, seams },
+    ...{ traps, callbackUrl, disturbances, background, errors, later, pause },
+
+    /** One fault at a time on each thing, so that one's end does not mend another. */
+    alone<T>(thing: string, work: () => Promise<T>): Promise<T> {
+      if (!locks.has(thing)) locks.set(thing, pLimit(1));
+      return locks.get(thing)(work);
+    },
+
+    async disturbing<T>(what: string, work: () => Promise<T>, pid?: number): Promise<T> {
+      const disturbance = { what, pid, from: Date.now(), to: Infinity };
+      disturbances.push(disturbance);
+      return work().finally(() => (disturbance.to = Date.now()));
+    },
+
+    /** Waits for as long as Protheus keeps taking cupons. Says whether the condition came to hold. */
+    async waitFor(condition: () => unknown): Promise<boolean> {
+      for (let seen = -1, since = 0; !(await condition()); await pause(100)) {
+        if (seen !== protheus.accepted.length) [seen, since] = [protheus.accepted.length, Date.now()];
+        if (Date.now() - since > patienceMs) return false;
+      }
+      return true;
+    },
+
+    async situacaoOf({ doc }: Sale) {
+      const query = ledger.db.selectFrom('wosk_queue').select('situacao').where('document', '=', doc);
+      return (await query.executeTakeFirst())?.situacao;
+    },
+  };
+}
