@@ -34,6 +34,8 @@ export class Drain {
   }
 
   async run(failedProbes: number, signal: AbortSignal): Promise<DrainResult> {
+    // At once, not at the next beat: a request begun after a SIGTERM could outlast the time allowed to stop.
+    signal.addEventListener('abort', () => (this.ending ??= 'working'), { once: true });
     try {
       if (failedProbes) await this.probe();
       await this.pump(signal);
