@@ -1,10 +1,13 @@
 import { Client, Connection } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { withoutBlanks } from './configuration';
 import { blaming } from './context';
 
 /** Address, namespace, TLS and API key, from Temporal's own settings and profile file. */
 export function temporalConfig() {
-  const { connectionOptions, namespace = 'default' } = loadClientConnectConfig();
+  const { connectionOptions, namespace = 'default' } = loadClientConnectConfig({
+    overrideEnvVars: withoutBlanks(process.env),
+  });
   return {
     connectionOptions: { ...connectionOptions, address: connectionOptions.address ?? 'localhost:7233' },
     namespace,

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { messageOf } from '../../activities/errors';
-import { loadEnvFile } from '../configuration';
+import { loadEnvFile } from '../env-file';
 import { captureCommand } from './capture';
 import { demoCommand } from './demo';
 import { reportCommand } from './report';
@@ -25,7 +25,7 @@ startDateCommand(program);
 takeoverCommand(program);
 sandboxCommand(program);
 
-loadEnvFile();
+program.hook('preSubcommand', () => loadEnvFile());
 program.parseAsync().catch((error) => {
   console.error(messageOf(error));
   process.exitCode = 1;
