@@ -3,21 +3,29 @@ import { ScheduleAlreadyRunning, ScheduleNotFoundError, type Client } from '@tem
 import type { Context } from '../activities/context';
 import { codeOf, WoskError } from '../activities/errors';
 import { ledgerIdentity } from '../activities/ledger/migrations';
+import { readState, writeState } from '../activities/ledger/state';
 import { Attribute, TaskQueue } from '../workflows/contract';
 import { ensureSchedule, schedulesOf } from './schedules';
 
 /** Temporal has no store for a fact, so this paused Schedule's note holds the id of the namespace's ledger. */
 const LEDGER_NOTE = 'wosk-ledger';
+const BOUND = 'bound';
 const VALUE_TYPES = { KEYWORD: { code: 2, name: 'Keyword' }, INT: { code: 3, name: 'Int' } };
 const GRPC = { notFound: '5', alreadyExists: '6', permissionDenied: '7', unimplemented: '12', unauthenticated: '16' };
 
 export async function register(client: Client, context: Context, withSchedules: boolean): Promise<void> {
   await checkNamespace(client);
   await bindLedger(client, (await ledgerIdentity(context.ledger.db)).id);
+  if (!(await wasBound(context))) await writeState(context.ledger.db, BOUND, true);
   await addSearchAttributes(client);
   if (!withSchedules) return;
   const schedules = context.services.flatMap((service) => schedulesOf(service, context.settings));
   await Promise.all(schedules.map((schedule) => ensureSchedule(client, schedule)));
+}
+
+/** Whether a namespace has ever taken this ledger for its own. Until one has, it may be a stray, empty one. */
+export async function wasBound({ ledger }: Context): Promise<boolean> {
+  return (await readState<boolean>(ledger.db, BOUND)) ?? false;
 }
 
 /** False once Temporal has lost its data, or someone has deleted a Schedule. */
@@ -40,10 +48,14 @@ export async function checkNamespace(client: Client): Promise<void> {
       );
     }
     if (![GRPC.permissionDenied, GRPC.unauthenticated].includes(codeOf(error))) throw error;
-    throw new WoskError(
-      `Temporal refuses us the namespace ${namespace}. Check TEMPORAL_API_KEY and the TEMPORAL_TLS settings.`,
-    );
+    throw accessRefused(namespace);
   }
+}
+
+export function accessRefused(namespace: string): WoskError {
+  return new WoskError(
+    `Temporal refuses us the namespace ${namespace}. Check TEMPORAL_API_KEY and the TEMPORAL_TLS settings.`,
+  );
 }
 
 /** Why this ledger may not be used with the namespace, if it may not. */

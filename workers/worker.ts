@@ -15,8 +15,8 @@ import { CUPOM_SERVICE } from '../workflows/contract';
 import { loadSettings } from './configuration';
 import { blaming, createLog, openContext } from './context';
 import { createHttpServer } from './http/server';
-import { isRegistered, register } from './registration';
-import { requiredSettings, ROLES, type Role } from './roles';
+import { accessRefused, isRegistered, register, wasBound } from './registration';
+import { checkRoles, requiredSettings, ROLES, type Role } from './roles';
 import { createWorkers, installRuntime } from './task-queues';
 import { temporalConfig } from './temporal';
 
@@ -36,6 +36,7 @@ const PROMPT_GAP_MS = 1000;
 
 /** Runs a worker process, with the settings in its environment, until it is stopped. */
 export async function runWorker({ roles = ROLES, services = SERVICES, stopping }: WorkerPlan): Promise<void> {
+  checkRoles(roles, services);
   const settings = loadSettings(process.env, services, requiredSettings(roles, services));
   const log = createLog(settings.LOG_LEVEL, 1);
   const context = await openContext(settings, services, { log, migrate: true });
@@ -65,6 +66,8 @@ async function serveHttp(context: Context, link: Link) {
     ready: () => link.current !== undefined,
     onClienteSaved: new Coalesced('prompt capture', promptCapture, log, PROMPT_GAP_MS).kick,
     async onCallback(callback) {
+      // A callback that is acknowledged into the wrong ledger is lost.
+      if (!link.current && !(await wasBound(context))) throw new WoskError('the ledger is not yet bound to Temporal');
       await storeCallback(context, callback);
       if (await matchCallbacks(context, callback)) link.current?.deliveries.wake(CUPOM_SERVICE);
     },
@@ -98,7 +101,12 @@ async function runOnTemporal(context: Context, roles: readonly Role[], link: Lin
   }
 
   installRuntime(log);
-  const connection = await persistently(() => NativeConnection.connect(connectionOptions));
+  const connection = await persistently(() =>
+    NativeConnection.connect(connectionOptions).catch((error) => {
+      // The native core gives the gRPC status only as text.
+      throw /does not have (valid authentication|permission)/.test(messageOf(error)) ? accessRefused(namespace) : error;
+    }),
+  );
   if (!connection) return;
   try {
     const client = new Client({ connection, namespace });
