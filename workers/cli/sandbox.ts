@@ -1,17 +1,60 @@
-import type { Command } from 'commander';
-import { openLinx } from '../../activities/linx/linx';
-import { loadSettings } from '../configuration';
+import { once } from 'node:events';
+import { InvalidArgumentError, type Command } from 'commander';
+import { openLinx, type Linx } from '../../activities/linx/linx';
+import type { ServeOptions } from '../../sandbox/serve';
+import { loadSettings, type SettingName } from '../configuration';
+import { blaming } from '../context';
+import { stopSignal } from './session';
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Expected 0 to 65535.');
+  return Number(text);
+}
+
+function parseHttpUrl(text: string): string {
+  if (URL.parse(text)?.protocol !== 'http:') throw new InvalidArgumentError('Expected an http:// URL.');
+  return text;
+}
+
+async function withSandbox<T>(url: string | undefined, work: (linx: Linx) => Promise<T>): Promise<T> {
+  const linx = await blaming('LINX_URL', openLinx(url ?? '', { create: true }));
+  return blaming('LINX_URL', work(linx)).finally(() => linx.close());
+}
+
+async function init(): Promise<void> {
+  const { LINX_URL } = loadSettings(process.env, [], ['LINX_URL']);
+  const { createSchema } = await import('../../sandbox/linx/schema.js');
+  await withSandbox(LINX_URL, createSchema);
+  console.log('Created the sandbox schema.');
+}
+
+async function serve({ samples, ...options }: ServeOptions & { samples?: boolean }): Promise<void> {
+  const stopped = once(stopSignal(), 'abort');
+  const required: SettingName[] = [];
+  if (samples) required.push('LINX_URL');
+  if (options.callbackUrl) required.push('CALLBACK_TOKEN');
+  const settings = loadSettings(process.env, [], required);
+  const { seedSamples, serveSimulators } = await import('../../sandbox/serve.js');
+  if (samples) {
+    const seeded = await withSandbox(settings.LINX_URL, seedSamples);
+    console.error(seeded ? 'Created the sandbox, with samples.' : 'LINX_URL is not empty, so it gets no samples.');
+  }
+  const { illiUrl, protheusUrl, close } = await serveSimulators(settings, options);
+  console.log(`ILLI_URL=${illiUrl}\nPROTHEUS_URL=${protheusUrl}`);
+  await stopped;
+  await close();
+}
 
 export function sandboxCommand(program: Command): void {
-  const sandbox = program.command('sandbox').description('a stand-in for LINX, for trials and tests');
+  const sandbox = program.command('sandbox').description('stand-ins for LINX, ILLI and Protheus, for trials and tests');
+  sandbox.command('init').description('create the empty sandbox schema at LINX_URL').action(init);
   sandbox
-    .command('init')
-    .description('create the empty sandbox schema at LINX_URL')
-    .action(async () => {
-      const { LINX_URL = '' } = loadSettings(process.env, [], ['LINX_URL']);
-      const { createSchema } = await import('../../sandbox/linx/schema.js');
-      const linx = await openLinx(LINX_URL, { create: true });
-      await createSchema(linx).finally(() => linx.close());
-      console.log('Created the sandbox schema.');
-    });
+    .command('serve')
+    .description('run the ILLI and Protheus simulators until stopped')
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--illi-port <port>', "ILLI's port", parsePort, 4001)
+    .option('--protheus-port <port>', "Protheus's port", parsePort, 4002)
+    .option('--callback-url <url>', "answer each cupom later, at this worker's callback route", parseHttpUrl)
+    .option('--samples', 'if LINX_URL is an empty database, create the sandbox there, with sample data')
+    .action(serve);
 }
