@@ -5,7 +5,8 @@ const CACHED_STATEMENTS = 200;
 
 export function openSqlite(file: string, options: Database.Options = {}): Database.Database {
   const database = new Database(file, { timeout: 10_000, ...options });
-  database.pragma('journal_mode = WAL');
+  // The file keeps its mode, so only who may create it sets that. Opening it to look then writes nothing.
+  if (!options.fileMustExist) database.pragma('journal_mode = WAL');
   database.pragma('cache_size = -65536');
   return database;
 }

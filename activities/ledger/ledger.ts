@@ -10,7 +10,8 @@ export type Engine = 'sqlite' | 'mysql';
 
 /** Another worker got there first. The transaction was undone, and sees that worker's rows when it runs again. */
 const RACES = ['ER_LOCK_DEADLOCK', 'ER_LOCK_WAIT_TIMEOUT', 'ER_DUP_ENTRY'];
-const NOT_MIGRATED = 'LEDGER_URL holds no ledger of this release. Check it, or start "wosk worker", which migrates it.';
+export const NOT_MIGRATED =
+  'LEDGER_URL holds no ledger of this release. Check it, or start "wosk worker", which migrates it.';
 
 export class Ledger {
   constructor(
@@ -76,7 +77,7 @@ export async function openLedger(url: string, options: LedgerOptions = {}): Prom
 
 function onSqlite(file: string, { migrate, log }: LedgerOptions): Ledger {
   if (!migrate && !existsSync(file)) throw new WoskError(NOT_MIGRATED);
-  const database = openSqlite(file);
+  const database = openSqlite(file, { fileMustExist: !migrate });
   // A claim that a power cut undoes is a cupom posted twice.
   database.pragma('synchronous = FULL');
   return new Ledger(new Kysely({ dialect: sqliteDialect(database), log }), 'sqlite');

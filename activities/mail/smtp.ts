@@ -1,7 +1,7 @@
 import { createTransport, type SendMailOptions } from 'nodemailer';
 import { codeOf, WoskError } from '../errors';
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/i;
+export const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/i;
 
 const REASONS: Record<string, string> = {
   EAUTH: 'it refused the user or password',

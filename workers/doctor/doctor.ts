@@ -1,0 +1,31 @@
+import type { Service } from '../../activities/services/service';
+import type { Environment } from '../configuration';
+import { examineIlli, examineMail, examineProtheus } from './destinations';
+import { Examination, type Finding } from './examination';
+import { examineLedger } from './ledger';
+import { examineLinx } from './linx';
+import { secretNotes, secretsIn } from './secrets';
+import { examineSettings } from './settings';
+import { examineTemporal } from './temporal';
+
+/** Checks all that a worker depends on, and changes none of it. The systems are asked side by side. */
+export async function diagnose(env: Environment, services: readonly Service[], timeoutMs: number): Promise<Finding[]> {
+  const exams: Examination[] = [];
+  const next = (): Examination => {
+    const exam = new Examination(timeoutMs, secretsIn(env));
+    exams.push(exam);
+    return exam;
+  };
+  const reading = examineSettings(next(), env, services);
+  const { settings } = reading;
+  next().note('secrets', ...secretNotes(env));
+  const stores = next();
+  await Promise.all([
+    examineLedger(stores, settings, services).then((id) => examineTemporal(stores, settings, services, id)),
+    examineLinx(next(), settings, services),
+    examineIlli(next(), settings),
+    examineProtheus(next(), settings),
+    examineMail(next(), reading),
+  ]);
+  return exams.flatMap(({ findings }) => findings);
+}

@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { sql } from 'kysely';
+import { messageOf } from '../../activities/errors';
+import { NOT_MIGRATED, openLedger, type Ledger } from '../../activities/ledger/ledger';
+import { ledgerIdentity } from '../../activities/ledger/migrations';
+import { readMonitor } from '../../activities/ledger/monitor';
+import { isPaused } from '../../activities/ledger/state';
+import { DESTINATIONS, type Service } from '../../activities/services/service';
+import type { Settings } from '../../activities/settings';
+import { epochOf } from '../../activities/time';
+import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
+
+/** The ledger's id; `null` where a worker would create one; nothing where it could not be read. */
+export type LedgerId = string | null | undefined;
+
+export async function examineLedger(exam: Examination, settings: Settings, services: readonly Service[]) {
+  const { LEDGER_URL } = settings;
+  const found: { ledger?: Ledger; id?: LedgerId } = {};
+  const fix = 'Check LEDGER_URL, that the server is up and reachable, and that the database exists.';
+  await exam.check('ledger', fix, async () => {
+    if (!LEDGER_URL) return skipped('LEDGER_URL is missing or wrong.');
+    if (LEDGER_URL.startsWith('sqlite:') && !existsSync(dirname(LEDGER_URL.slice('sqlite:'.length))))
+      return error('The folder in LEDGER_URL does not exist.', 'Create it, or correct LEDGER_URL.');
+    try {
+      found.ledger = await openLedger(LEDGER_URL);
+    } catch (thrown) {
+      if (messageOf(thrown) !== NOT_MIGRATED) throw thrown;
+      found.id = null;
+      return warning('LEDGER_URL holds no ledger of this release yet.', '"wosk start-date" or a worker creates it.');
+    }
+    found.id = (await ledgerIdentity(found.ledger.db)).id;
+    return ok('Connected, and its tables are those of this release.');
+  });
+  const { ledger, id } = found;
+  if (ledger && id) {
+    await exam.check('ledger state', fix, () => stateNotes(ledger, services));
+    if (ledger.engine === 'mysql') await exam.check('ledger clock', fix, () => clockNote(ledger, settings));
+  }
+  void ledger?.close().catch(() => undefined);
+  return id;
+}
+
+async function stateNotes({ db }: Ledger, services: readonly Service[]): Promise<Note[]> {
+  const notes: Note[] = [];
+  for (const { name } of services) {
+    if ((await readMonitor(db, name)).start_date) continue;
+    const fix = `Unless that is meant, run: wosk start-date DATE --service ${name}`;
+    notes.push(warning(`${name} has no start date, so capture takes rows of any age.`, fix));
+  }
+  for (const destination of DESTINATIONS) {
+    if (await isPaused(db, destination))
+      notes.push(warning(`Delivery to ${destination} is paused.`, `Run: wosk resume ${destination}`));
+  }
+  return orOk(notes, 'Each service has a start date, and nothing is paused.');
+}
+
+/** Claims expire by the workers' own clocks. The server's is the one that every host can be compared with. */
+async function clockNote({ db }: Ledger, { CLAIM_MARGIN }: Settings): Promise<Note> {
+  const before = Date.now();
+  const { rows } = await sql<{ now: string }>`select utc_timestamp(3) as now`.execute(db);
+  const server = epochOf(rows[0]?.now ?? '');
+  const skew = Math.max(0, before - server, server - Date.now());
+  if (skew <= CLAIM_MARGIN / 4) return ok('It agrees with this host.');
+  const message = `MySQL and this host are ${(skew / 1000).toFixed(1)} s apart. Workers that disagree expire claims early.`;
+  return warning(message, 'Put MySQL and every worker on NTP.');
+}

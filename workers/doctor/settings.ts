@@ -1,0 +1,33 @@
+import { messageOf } from '../../activities/errors';
+import type { Service } from '../../activities/services/service';
+import { settingsSchema, type Settings } from '../../activities/settings';
+import { loadSettings, suffixOf, type Environment } from '../configuration';
+import { requiredSettings, ROLES } from '../roles';
+import { error, ok, warning, type Examination } from './examination';
+
+export interface Reading {
+  settings: Settings;
+  /** The names of the settings that were refused, and so left out of `settings`. */
+  wrong: ReadonlySet<string>;
+}
+
+/** Reports every wrong setting, and gives the rest so that the other checks can go on. */
+export function examineSettings(exam: Examination, env: Environment, services: readonly Service[]): Reading {
+  try {
+    const settings = loadSettings(env, services, requiredSettings(ROLES, services));
+    exam.note('settings', ok('Every setting is valid.'));
+    const unread = services.filter(({ name }) => settings.SMTP_URL && !settings.of(name).MAIL_TO.length);
+    for (const { name } of unread)
+      exam.note('mail', warning(`The report of ${name} goes to nobody.`, `Set MAIL_TO or MAIL_TO_${suffixOf(name)}.`));
+    return { settings, wrong: new Set() };
+  } catch (thrown) {
+    const problems = messageOf(thrown).split(/\n\s*/).slice(1);
+    const nameIn = (problem: string) => problem.split(':')[0] ?? '';
+    for (const problem of problems)
+      exam.note('settings', error(problem, `Set ${nameIn(problem)} in the environment or in .env.`));
+    const wrong = new Set(problems.map(nameIn));
+    const usable = Object.entries(env).filter(([name, value]) => value?.trim() && !wrong.has(name));
+    const general = settingsSchema.parse(Object.fromEntries(usable));
+    return { settings: { ...general, of: () => general }, wrong };
+  }
+}
