@@ -1,0 +1,1 @@
+export const largeRuns = (say) => ({ say });
