@@ -63,8 +63,12 @@ export function illiActivities(context: WorkerContext, illi: Illi) {
 
 export function protheusActivities(context: WorkerContext, protheus: Protheus) {
   const sender = new CupomSender(context, protheus, () => context.deliveries.wake(CUPOM_SERVICE));
+  const pickedUp = context.deliveries.cupons.keepPace();
   return {
-    deliverCupom: guarded(context, (signal, token: string) => sender.deliver(token, signal)),
+    deliverCupom: guarded(context, (signal, token: string) => {
+      pickedUp(token);
+      return sender.deliver(token, signal);
+    }),
     reviewCupom: guarded(context, (_, token: string) => sender.review(token)),
     recordCupom: guarded(context, (_, token: string, posted: Posted) => sender.record(token, posted)),
     releaseCupom: guarded(context, (_, token: string) => release(context, token, 'temporal')),

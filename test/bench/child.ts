@@ -4,9 +4,13 @@ import { join } from 'node:path';
 
 /** Starts one of the benchmark's scripts in a process of its own, and waits for its first message. */
 export async function startChild(script, argument, env = {}) {
-  const child = fork(join(__dirname, script), [JSON.stringify(argument)], { env: { ...process.env, ...env }, stdio: ['ignore', 2, 2, 'ipc'] });
+  const child = fork(join(__dirname, script), [JSON.stringify(argument)], {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 2, 2, 'ipc'],
+  });
   const ended = once(child, 'exit');
-  const next = () => Promise.race([once(child, 'message'), ended.then(() => Promise.reject(new Error(`${script} ended`)))]);
+  const next = () =>
+    Promise.race([once(child, 'message'), ended.then(() => Promise.reject(new Error(`${script} ended`)))]);
   const [hello] = await next();
   const ask = async (message) => (child.send(message), (await next())[0]);
   return { hello, ask, stop: () => (child.connected && child.disconnect(), ended) };

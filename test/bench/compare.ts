@@ -21,7 +21,9 @@ async function race(say, title, service, sizes, simulators = {}) {
   }
   say(title);
   for (const { name, size, rates } of rigs) {
-    say(`  ${name.padEnd(11)}${percentile(rates, 0.5).toFixed(1).padStart(8)}/s   ${size} a round: ${rates.map((rate) => rate.toFixed(1)).join(', ')}`);
+    say(
+      `  ${name.padEnd(11)}${percentile(rates, 0.5).toFixed(1).padStart(8)}/s   ${size} a round: ${rates.map((rate) => rate.toFixed(1)).join(', ')}`,
+    );
   }
   return Object.fromEntries(rigs.map(({ name, rates }) => [name, percentile(rates, 0.5)]));
 }
@@ -35,24 +37,55 @@ export function comparisons(say) {
 
   return {
     async cupom() {
-      const rate = await race(say, 'Cupons, direct reply', CUPOM, { wosk: 500, textbook: 500, ...bullmq(500), sequential: 500, bare: 500 });
-      return { cupomVsTextbook: rate.wosk / rate.textbook, cupomVsBullmq: ratio(rate.wosk, rate.bullmq), cupomVsSequential: rate.wosk / rate.sequential };
+      const rate = await race(say, 'Cupons, direct reply', CUPOM, {
+        wosk: 500,
+        textbook: 500,
+        ...bullmq(500),
+        sequential: 500,
+        bare: 500,
+      });
+      return {
+        cupomVsTextbook: rate.wosk / rate.textbook,
+        cupomVsBullmq: ratio(rate.wosk, rate.bullmq),
+        cupomVsSequential: rate.wosk / rate.sequential,
+      };
     },
     async callback() {
-      const rate = await race(say, 'Cupons, by callback', CUPOM, { wosk: 400, textbook: 400 }, { protheus: { callback: true } });
+      const rate = await race(
+        say,
+        'Cupons, by callback',
+        CUPOM,
+        { wosk: 400, textbook: 400 },
+        { protheus: { callback: true } },
+      );
       return { callbackVsTextbook: rate.wosk / rate.textbook };
     },
     async protheus() {
       const slow = { protheus: { threads: 4, latencyMs: 200 } };
-      return { protheusUtilisation: (await race(say, 'Cupons, 4 threads at 200 ms', CUPOM, { wosk: 400 }, slow)).wosk / (4 / 0.2) };
+      return {
+        protheusUtilisation:
+          (await race(say, 'Cupons, 4 threads at 200 ms', CUPOM, { wosk: 400 }, slow)).wosk / (4 / 0.2),
+      };
     },
     async cliente() {
-      const rate = await race(say, 'Clientes', CLIENTE, { wosk: 15_000, ...bullmq(15_000), sequential: 3000, bare: 15_000 });
-      return { clienteVsBullmq: ratio(rate.wosk, rate.bullmq), clienteVsSequential: rate.wosk / rate.sequential, clienteShareOfBare: rate.wosk / rate.bare };
+      const rate = await race(say, 'Clientes', CLIENTE, {
+        wosk: 15_000,
+        ...bullmq(15_000),
+        sequential: 3000,
+        bare: 15_000,
+      });
+      return {
+        clienteVsBullmq: ratio(rate.wosk, rate.bullmq),
+        clienteVsSequential: rate.wosk / rate.sequential,
+        clienteShareOfBare: rate.wosk / rate.bare,
+      };
     },
     async illi() {
       const slow = { illi: { threads: 16, latencyMs: 50 } };
-      return { illiUtilisation: (await race(say, 'Clientes, 16 at once at 50 ms', CLIENTE, { wosk: 4000 }, slow)).wosk / (16 / 0.05) };
+      return {
+        illiUtilisation:
+          (await race(say, 'Clientes, 16 at once at 50 ms', CLIENTE, { wosk: 4000 }, slow)).wosk / (16 / 0.05),
+      };
     },
   };
 }

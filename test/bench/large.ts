@@ -1,1 +1,187 @@
-export const largeRuns = (say) => ({ say });
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { runCycle } from '../../activities/capture/cycle';
+import { promptCycle } from '../../activities/deliveries';
+import { serviceNamed } from '../../activities/services';
+import { epochOf } from '../../activities/time';
+import { clienteCode } from '../../sandbox/linx/samples';
+import { markClienteIntegrado } from '../../sandbox/linx/store';
+import { until } from '../support/until';
+import { CLIENTE, CUPOM, percentile, range, startRig } from './rig';
+
+const OLD = { DATA_PARA_TRANSFERENCIA: '2025-06-01 03:00:00.000' };
+
+async function withRig(work, options = {}) {
+  const rig = await startRig('wosk', options);
+  return work(rig).finally(rig.stop);
+}
+
+async function seconds(work) {
+  const started = performance.now();
+  const result = await work();
+  if (result?.status && result.status !== 200) throw new Error(`Status ${result.status}: ${result.stderr ?? ''}`);
+  return (performance.now() - started) / 1000;
+}
+
+/** Runs `step` every `ms` while `work` lasts. */
+async function meanwhile(work, ms, step) {
+  let working = true;
+  const stepping = (async () => {
+    for (; working; await sleep(ms)) await step();
+  })();
+  return work.finally(() => ((working = false), stepping));
+}
+
+async function peakMegabytes(rig, work) {
+  let peak = 0;
+  await meanwhile(work, 500, () => (peak = Math.max(peak, rig.megabytes())));
+  return peak;
+}
+
+/** All the clientes share one old stamp, as after an operator's mass update. A sale arrives every two seconds. */
+async function backfill(rig, count) {
+  for (let done = 0; done < count; done += 50_000) await rig.insert(CLIENTE, 50_000, OLD);
+  await rig.startWorker();
+  const started = Date.now();
+  const finished = rig.settled(CLIENTE, 2, 2000);
+  const soldAt = [];
+  const selling = meanwhile(finished, 2000, async () => (await rig.insert(CUPOM, 1), soldAt.push(Date.now())));
+  const megabytes = await peakMegabytes(rig, selling);
+  await rig.settled(CUPOM);
+  const sales = await rig.context.ledger.db
+    .selectFrom('wosk_queue')
+    .select(['document', 'data'])
+    .where('acao', '=', CUPOM)
+    .execute();
+  const delays = sales.map(({ document, data }) => (epochOf(data) - soldAt[Number(document) - 1]) / 1000);
+  return {
+    microsecondsPerRow: (((await finished) - started) * 1000) / count,
+    megabytes,
+    saleP95Seconds: percentile(delays, 0.95),
+  };
+}
+
+async function pdv({ url }, posts = 5000) {
+  const times = [];
+  const numbers = range(2_000_000, posts);
+  const headers = { authorization: 'Bearer bench-pdv', 'content-type': 'application/json' };
+  const base = {
+    CLIENTE_VAREJO: 'Cliente Novo',
+    FILIAL: '01',
+    PF_PJ: true,
+    ESTRANGEIRO: false,
+    CIDADE: 'São Paulo',
+    UF: 'SP',
+    PAIS: 'BRASIL',
+  };
+  async function caller() {
+    while (numbers.length) {
+      const n = numbers.pop();
+      // Every other post changes a stored customer.
+      const body = JSON.stringify({ ...base, CPF_CGC: clienteCode(n % 2 ? n : 1 + ((n * 7919) % 1_000_000)) });
+      times.push(
+        await seconds(() =>
+          fetch(`${url}/rest/cliente`, { method: 'POST', headers, body }).then(
+            async (reply) => (await reply.text(), reply),
+          ),
+        ),
+      );
+    }
+  }
+  await Promise.all(range(0, 32).map(caller));
+  return { p50Ms: percentile(times, 0.5) * 1000, p99Ms: percentile(times, 0.99) * 1000 };
+}
+
+async function operator({ wosk, url, context }) {
+  const { token } = await context.ledger.db
+    .selectFrom('wosk_queue')
+    .select('token')
+    .where('acao', '=', CUPOM)
+    .executeTakeFirst();
+  const page = (path) => () =>
+    fetch(url + path, { headers: { authorization: 'Bearer bench-operator' } }).then(
+      async (reply) => (await reply.text(), reply),
+    );
+  const runs = {
+    status: () => wosk('status'),
+    queueShow: () => wosk('queue', 'show', '01SD0002', '000000001'),
+    overview: page('/painel'),
+    search: page('/painel?q=nobody'),
+    item: page(`/painel/item/${token}`),
+  };
+  const medians = {};
+  for (const [name, run] of Object.entries(runs))
+    medians[name] = percentile([await seconds(run), await seconds(run), await seconds(run)], 0.5);
+  return medians;
+}
+
+async function suspended(rig, count = 10_000) {
+  const worker = await rig.startWorker({ NODE_OPTIONS: `--require ${join(__dirname, 'count-queries.cjs')}` });
+  const queries = async () => {
+    worker.output.stdout = '';
+    worker.child.kill('SIGUSR2');
+    return Number(await until(() => /linx queries (\d+)/.exec(worker.output.stdout)?.[1]));
+  };
+  const late = clienteCode(5000);
+  const result = { queriesPerMinute: 0, secondsToLeave: 0 };
+  async function story() {
+    await rig.insert(CUPOM, count, { cliente: late });
+    await promptCycle(rig.client, CUPOM);
+    await rig.settled(CUPOM, 3);
+    const before = await queries();
+    await sleep(60_000);
+    result.queriesPerMinute = (await queries()) - before;
+    await markClienteIntegrado(rig.context.linx, late);
+    result.secondsToLeave = await seconds(() => rig.settled(CUPOM));
+  }
+  const megabytes = await peakMegabytes(rig, story());
+  return { ...result, megabytes };
+}
+
+/** Seconds for each command, process start included, on `count` clientes that ILLI rejected. */
+async function commands(rig, count) {
+  const { wosk, folder, context } = rig;
+  await rig.insert(CLIENTE, count, OLD);
+  const keys = join(folder, 'keys.txt');
+  await writeFile(keys, range(1, count).map(clienteCode).join('\n'));
+  const rejectAll = () =>
+    context.ledger.db
+      .updateTable('wosk_queue')
+      .set({ situacao: 4, cause: 'rejected', mensagem: 'CEP inválido', due_at: null })
+      .execute();
+  const captureKeys = await seconds(() => wosk('capture', CLIENTE, '--file', keys));
+  await rejectAll();
+  const report = await seconds(() => wosk('report', CLIENTE, '--out', join(folder, 'report.html')));
+  const reconcile = await seconds(() => wosk('reconcile', CLIENTE));
+  const retry = await seconds(() => wosk('queue', 'retry', '--service', CLIENTE, '--cause', 'rejected'));
+  return { captureKeys, report, reconcile, retry, startUp: await seconds(() => rig.startWorker()) };
+}
+
+export function largeRuns(say) {
+  const told = (figures) => (say(JSON.stringify(figures)), figures);
+  return {
+    async million() {
+      const small = told(await withRig((rig) => backfill(rig, 100_000)));
+      return withRig(async (rig) => {
+        const large = told(await backfill(rig, 1_000_000));
+        const hooks = { onEnqueued() {}, signal: new AbortController().signal };
+        const idleCycleMs =
+          1000 * (await seconds(() => runCycle(rig.context, serviceNamed(rig.context.services, CLIENTE), hooks)));
+        const rest = told({ idleCycleMs, pdv: await pdv(rig), operatorSeconds: await operator(rig) });
+        return {
+          backfill100k: small,
+          backfill1m: large,
+          timePerRowRatio: large.microsecondsPerRow / small.microsecondsPerRow,
+          ...rest,
+        };
+      });
+    },
+    suspended: async () => told({ suspended10k: await withRig(suspended) }),
+    commands: async () =>
+      told({
+        commands10k: await withRig((rig) => commands(rig, 10_000)),
+        commands100k: await withRig((rig) => commands(rig, 100_000)),
+      }),
+  };
+}

@@ -3,7 +3,9 @@ import { parseArgs } from 'node:util';
 import { comparisons } from './compare';
 import { largeRuns } from './large';
 
-const { values } = parseArgs({ options: { json: { type: 'boolean' }, large: { type: 'boolean' }, only: { type: 'string' } } });
+const { values } = parseArgs({
+  options: { json: { type: 'boolean' }, large: { type: 'boolean' }, only: { type: 'string' } },
+});
 const say = values.json ? console.error : console.log;
 
 async function main() {

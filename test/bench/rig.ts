@@ -39,7 +39,9 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
   const url = `http://127.0.0.1:${port}`;
   const callbackTo = { url: `${url}/rest/callback_protheus`, token: 'bench-callback' };
   const simulators = await startChild('simulators.ts', { illi, protheus: { ...protheus, callbackTo } });
-  const temporal = ['wosk', 'textbook'].includes(contender) ? await startTemporal({ file: join(folder, 'temporal.db') }) : undefined;
+  const temporal = ['wosk', 'textbook'].includes(contender)
+    ? await startTemporal({ file: join(folder, 'temporal.db') })
+    : undefined;
   const context = await freshContext({
     ...simulators.hello,
     TEMPORAL_ADDRESS: temporal?.address,
@@ -66,15 +68,25 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
   async function insert(service, count, more = {}) {
     const numbers = range(made[service] + 1, count);
     made[service] += count;
-    if (service === CUPOM) await insertCupons(linx, numbers.map((n) => sale(n, more)));
-    else await insertClientes(linx, numbers.map((n) => sampleCliente(n, more)));
+    if (service === CUPOM)
+      await insertCupons(
+        linx,
+        numbers.map((n) => sale(n, more)),
+      );
+    else
+      await insertClientes(
+        linx,
+        numbers.map((n) => sampleCliente(n, more)),
+      );
   }
 
   /** Waits until every row made so far is in `situacao`, and gives the time at which the last got there. */
   async function settled(service, situacao = 2, pollMs = 250) {
     const query = ledger.db.selectFrom('wosk_queue').where('acao', '=', service).where('situacao', '=', situacao);
     for (let seen = 0, since = Date.now(); ; await sleep(pollMs)) {
-      const { rows, last } = await query.select((eb) => [eb.fn.countAll().as('rows'), eb.fn.max('data').as('last')]).executeTakeFirst();
+      const { rows, last } = await query
+        .select((eb) => [eb.fn.countAll().as('rows'), eb.fn.max('data').as('last')])
+        .executeTakeFirst();
       if (rows >= made[service]) return epochOf(last);
       if (rows > seen) [seen, since] = [rows, Date.now()];
       if (Date.now() - since > 180_000) throw new Error(`${contender} stalled at ${rows} of ${made[service]}`);
@@ -92,7 +104,8 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
     if (client) await until(async () => (await client.workflow.count(query)).count === 0, 120_000);
     const { illi, protheus, doubled } = await simulators.ask({});
     const accepted = (service === CUPOM ? protheus : illi).accepted;
-    if (doubled || accepted !== made[service]) throw new Error(`${contender}: ${accepted} of ${made[service]} accepted, ${doubled} doubled`);
+    if (doubled || accepted !== made[service])
+      throw new Error(`${contender}: ${accepted} of ${made[service]} accepted, ${doubled} doubled`);
     return seconds;
   }
 

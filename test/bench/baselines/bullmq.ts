@@ -17,8 +17,13 @@ void serveParent(async ({ folder }) => {
   const connection = new Redis({ host: '127.0.0.1', port, maxRetriesPerRequest: null });
   const queue = new Queue('records', { connection, defaultJobOptions: { attempts: 5, removeOnComplete: true } });
   // Twice the cap on requests, which `post` keeps, so that the destination is not idle while a job is recorded.
-  new Worker('records', ({ name, data }) => deliver(name, data), { connection, concurrency: 2 * context.settings.ILLI_CONCURRENCY });
+  new Worker('records', ({ name, data }) => deliver(name, data), {
+    connection,
+    concurrency: 2 * context.settings.ILLI_CONCURRENCY,
+  });
   const answer = async ({ service }) =>
-    void (await capture(service, (tokens) => queue.addBulk(tokens.map((data) => ({ name: service, data, opts: { jobId: data } })))));
+    void (await capture(service, (tokens) =>
+      queue.addBulk(tokens.map((data) => ({ name: service, data, opts: { jobId: data } }))),
+    ));
   return { answer };
 });

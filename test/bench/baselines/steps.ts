@@ -17,10 +17,23 @@ export async function openSteps() {
   const settings = loadSettings(process.env, SERVICES);
   const context = await openContext(settings, SERVICES, { log: createLog('silent', 2) });
   const { ledger, linx } = context;
-  const http = axios.create({ httpAgent: new Agent({ keepAlive: true }), maxRedirects: 0, proxy: false, responseType: 'text' });
+  const http = axios.create({
+    httpAgent: new Agent({ keepAlive: true }),
+    maxRedirects: 0,
+    proxy: false,
+    responseType: 'text',
+  });
   const caps = { illi: pLimit(settings.ILLI_CONCURRENCY), protheus: pLimit(settings.PROTHEUS_CONCURRENCY) };
   const auth = { username: settings.PROTHEUS_USER, password: settings.PROTHEUS_PASSWORD };
-  const found = async (view, match) => (await linx.rows(linx.db.selectFrom(view).selectAll().where((eb) => eb.and(match)))).length > 0;
+  const found = async (view, match) =>
+    (
+      await linx.rows(
+        linx.db
+          .selectFrom(view)
+          .selectAll()
+          .where((eb) => eb.and(match)),
+      )
+    ).length > 0;
 
   const steps = {
     async markSending(token) {
@@ -47,10 +60,14 @@ export async function openSteps() {
       const { status, data: text } = await caps[destination](() =>
         destination === 'illi'
           ? http.post(settings.ILLI_URL + resource, body)
-          : http.post(`${settings.PROTHEUS_URL}/${resource}`, body, { auth, headers: { tenantId: `01,${body.LQ_FILIAL}` } }),
+          : http.post(`${settings.PROTHEUS_URL}/${resource}`, body, {
+              auth,
+              headers: { tenantId: `01,${body.LQ_FILIAL}` },
+            }),
       );
       const reply = { kind: 'reply', status, text, contentType: '' } as const;
-      const verdict = destination === 'illi' ? judgeIlli(reply) : judgeProtheus(reply, { doc: body.LQ_DOC, subjects: [] });
+      const verdict =
+        destination === 'illi' ? judgeIlli(reply) : judgeProtheus(reply, { doc: body.LQ_DOC, subjects: [] });
       return { verdict, status, reply: text, startedAt: timestamp(started), durationMs: Date.now() - started, body };
     },
 
@@ -81,7 +98,11 @@ export async function openSteps() {
       return results;
     };
     const paged = { ...settings, of: () => ({ ...settings.of(name), CAPTURE_LIMIT: limit, CAPTURE_PAGES: Infinity }) };
-    return runCycle({ ...context, settings: paged }, { ...service, enqueue }, { onEnqueued() {}, signal: new AbortController().signal });
+    return runCycle(
+      { ...context, settings: paged },
+      { ...service, enqueue },
+      { onEnqueued() {}, signal: new AbortController().signal },
+    );
   }
 
   return { context, steps, deliver, capture };

@@ -42,7 +42,9 @@ void serveParent(async () => {
   void worker.run();
 
   const limit = pLimit(8);
-  const start = (token) => client.workflow.start('textbookCupom', { taskQueue: 'textbook', workflowId: token, args: [token] });
-  const answer = async ({ service }) => void (await capture(service, (tokens) => Promise.all(tokens.map((token) => limit(start, token)))));
+  const start = (token) =>
+    client.workflow.start('textbookCupom', { taskQueue: 'textbook', workflowId: token, args: [token] });
+  const answer = async ({ service }) =>
+    void (await capture(service, (tokens) => Promise.all(tokens.map((token) => limit(start, token)))));
   return { answer };
 });

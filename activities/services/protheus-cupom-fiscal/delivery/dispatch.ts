@@ -13,6 +13,8 @@ type Due = Pick<Item, (typeof COLUMNS)[number]>;
 
 const BATCH = 100;
 const STARTS_AT_ONCE = 8;
+/** The longest that a start waits for its cupom to be picked up. Behind a slow Protheus, starts still go on. */
+const PACE_MS = 250;
 const OPEN = [Situacao.pending, Situacao.sending, Situacao.suspended, Situacao.error, Situacao.awaitingCallback];
 
 export const workflowIdOf = (item: Pick<Item, 'token' | 'partes'>): string =>
@@ -21,12 +23,23 @@ export const workflowIdOf = (item: Pick<Item, 'token' | 'partes'>): string =>
 /** Carries the ledger's `due_at` to Temporal. A row stays due until its workflow has been started or signalled. */
 export class CupomDispatcher {
   private readonly limit = pLimit(STARTS_AT_ONCE);
+  /** Set where this process also posts cupons: the starts that wait for theirs to be picked up. */
+  private pacing: Map<string, () => void> | undefined;
 
   /** `temporal` is on the worker's own connection, so a first task goes straight to this process's worker. */
   constructor(
     private readonly context: Context,
     private readonly temporal: Client,
   ) {}
+
+  /**
+   * Keeps starts in step with this process's sender, which calls the result with each cupom that it picks up.
+   * A task that finds a free slot is handed straight over; one that does not costs Temporal three more writes.
+   */
+  keepPace(): (token: string) => void {
+    const pacing = (this.pacing = new Map<string, () => void>());
+    return (token) => pacing.get(token)?.();
+  }
 
   async dispatchDue(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
@@ -81,12 +94,30 @@ export class CupomDispatcher {
   }
 
   private async tell(item: Due): Promise<void> {
-    if (item.situacao === Situacao.pending && (await this.start(item))) return;
+    if (item.situacao === Situacao.pending && (await this.startInStep(item))) return;
     try {
       await this.temporal.workflow.getHandle(workflowIdOf(item)).signal(Signal.recheck);
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
       if (!isClosed(item) && !(await this.start(item))) throw error;
+    }
+  }
+
+  private async startInStep(item: Due): Promise<boolean> {
+    const { pacing } = this;
+    if (!pacing) return this.start(item);
+    let timer: NodeJS.Timeout | undefined;
+    const pickedUp = new Promise<void>((resolve) => {
+      pacing.set(item.token, resolve);
+      timer = setTimeout(resolve, PACE_MS);
+    });
+    try {
+      const started = await this.start(item);
+      if (started) await pickedUp;
+      return started;
+    } finally {
+      clearTimeout(timer);
+      pacing.delete(item.token);
     }
   }
 
