@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Situacao } from '../../workflows/contract';
 import { clienteCode } from '../linx/samples';
 import { seeded } from '../random';
+import { saveMail } from './report';
 import { DOC, sell } from './samples';
 import { SAMPLE_CLIENTES, SAMPLE_CODES } from './stock';
 import type { World } from './world';
@@ -29,6 +30,7 @@ export async function keepSelling(world: World, say: (line: string) => void): Pr
     illi.requests.length = 0;
     for (const { resource, key } of illi.accepted.splice(0))
       if (resource === 'cliente' && !unannounced.delete(key)) say(`Cliente ${key} arrived at ILLI.`);
+    for (const mail of world.smtp.mails.splice(0)) say(`A report came by mail: ${await saveMail(world, mail)}`);
     for (const mended of mendable) {
       if (!(await delivered.where('document', '=', mended).executeTakeFirst())) continue;
       mendable.delete(mended);
