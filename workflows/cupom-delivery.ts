@@ -1,5 +1,6 @@
 import {
   ApplicationFailure,
+  CancellationScope,
   continueAsNew,
   defineSignal,
   proxyActivities,
@@ -18,6 +19,7 @@ import {
   type Cause,
   type CupomInput,
   type CupomStep,
+  type Posted,
 } from './contract';
 import { historyIsLong, recheckAlarm } from './waiting';
 
@@ -28,16 +30,29 @@ const { deliverCupom } = proxyActivities<ProtheusActivities>({
   startToCloseTimeout: '6h',
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry,
+  // A POST in flight may yet bring a verdict, which a cancellation must not throw away.
+  cancellationType: 'WAIT_CANCELLATION_COMPLETED',
   summary: 'conferir e enviar o cupom ao Protheus',
 });
 
 const ledger = (summary: string) =>
   proxyLocalActivities<ProtheusActivities>({ startToCloseTimeout: '1m', retry, summary });
 
+const record = (token: string, posted: Posted): Promise<CupomStep> =>
+  CancellationScope.nonCancellable(() => ledger('gravar a resposta do Protheus').recordCupom(token, posted));
+
+/** What the details say after a `release`, since a signal gives its sender no answer. */
+const RELEASE_NOTE = {
+  released: '',
+  'not held': '\n\nO último `release` não teve efeito: o cupom não estava suspenso nem incompleto.',
+  'no items': '\n\nO último `release` não teve efeito: um cupom sem itens nunca é enviado.',
+};
+
 /** Takes one cupom to Protheus. Completes on situação 2, and fails with the cause on a final 4. */
 export async function cupomDelivery({ token }: CupomInput): Promise<void> {
   const alarm = recheckAlarm();
   let releaseAsked = false;
+  let note = '';
   setHandler(defineSignal(Signal.release), () => void (releaseAsked = alarm.rung = true), {
     description: 'Enviar como está um cupom suspenso ou incompleto',
   });
@@ -53,7 +68,7 @@ export async function cupomDelivery({ token }: CupomInput): Promise<void> {
       case 'ready':
         if (releaseAsked) {
           releaseAsked = false;
-          await ledger('liberar o cupom, a pedido do operador').releaseCupom(token);
+          note = RELEASE_NOTE[await ledger('liberar o cupom, a pedido do operador').releaseCupom(token)];
           break;
         }
         if (historyIsLong()) await continueAsNew<typeof cupomDelivery>({ token });
@@ -65,13 +80,21 @@ export async function cupomDelivery({ token }: CupomInput): Promise<void> {
         break;
 
       case 'unrecorded':
-        step = await ledger('gravar a resposta do Protheus').recordCupom(token, step.posted);
+        setCurrentDetails('O Protheus respondeu, mas o ledger não gravou. A gravação se repete sozinha, sem reenvio.');
+        step = await record(token, step.posted);
         break;
 
       case 'waiting':
-        show(step.situacao, step.cause, `**${step.summary}**\n\nDesde ${step.since}. ${step.next}`);
+        show(
+          step.situacao,
+          step.cause,
+          `**${literal(step.summary)}**\n\nDesde ${step.since}. ${literal(step.next)}${note}`,
+        );
         await alarm.wait(step.timeoutMs, step.summary);
-        step = step.situacao === Situacao.awaitingCallback && !historyIsLong() ? await review() : { kind: 'ready' };
+        step =
+          step.situacao === Situacao.awaitingCallback && !releaseAsked && !historyIsLong()
+            ? await review()
+            : { kind: 'ready' };
         break;
 
       // A signal that came after the last read may be an operator's retry, which no later run would hear.
@@ -90,6 +113,9 @@ export async function cupomDelivery({ token }: CupomInput): Promise<void> {
     }
   }
 }
+
+/** The Web UI reads details as Markdown. Only our backticks may act as such: a mask or a key is plain text. */
+const literal = (text: string): string => text.replace(/[\\*_~<[\]]/g, '\\$&');
 
 function show(situacao: Situacao, cause: Cause | undefined, details: string): void {
   setCurrentDetails(details);
