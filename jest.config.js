@@ -1,4 +1,6 @@
-/* global module */
+/* global module, require */
+const protojson = require.resolve('protobufjs/ext/protojson', { paths: [require.resolve('@temporalio/proto')] });
+
 module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
@@ -6,7 +8,11 @@ module.exports = {
   transform: {
     '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2023' } }],
   },
-  // A dynamic import must name the compiled file, which does not exist under jest.
-  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1'] },
+  moduleNameMapper: {
+    // A dynamic import must name the compiled file, which does not exist under jest.
+    '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1'],
+    // npm gives each Temporal package its own protobufjs, and a history converts to and from JSON only within one.
+    '^protobufjs/ext/protojson$': protojson,
+  },
   testTimeout: 60_000,
 };

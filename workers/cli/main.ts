@@ -7,6 +7,7 @@ import { demoCommand } from './demo';
 import { doctorCommand } from './doctor';
 import { reportCommand } from './report';
 import { reconcileCommand } from './reconcile';
+import { replayCommand } from './replay';
 import { sandboxCommand } from './sandbox';
 import { startDateCommand } from './start-date';
 import { takeoverCommand } from './takeover';
@@ -25,6 +26,7 @@ reconcileCommand(program);
 doctorCommand(program);
 startDateCommand(program);
 takeoverCommand(program);
+replayCommand(program);
 sandboxCommand(program);
 
 program.hook('preSubcommand', () => loadEnvFile());

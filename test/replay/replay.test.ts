@@ -1,0 +1,114 @@
+import { join } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { DeterminismViolationError } from '@temporalio/workflow';
+import { sampleCupom } from '../../sandbox/linx/samples';
+import { insertCupons } from '../../sandbox/linx/store';
+import * as workflows from '../../workflows';
+import { TaskQueue } from '../../workflows/contract';
+import { startStack } from '../support/stack';
+import { until } from '../support/until';
+import { recorded } from './histories';
+
+const built = { codePath: join(__dirname, '../../dist/workflow-bundle.js') };
+const typeOf = ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name;
+const cupons = () => recorded().filter((run) => typeOf(run) === 'cupomDelivery');
+let changed;
+
+beforeAll(async () => {
+  const logger = new DefaultLogger('ERROR', () => undefined);
+  Runtime.install({
+    logger,
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+  changed = await bundleWorkflowCode({ workflowsPath: require.resolve('./changed-workflows'), logger });
+}, 120_000);
+
+async function errorsOf(workflowBundle, histories) {
+  const errors = {};
+  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle }, histories))
+    errors[workflowId] = error ?? 'replayed';
+  return errors;
+}
+
+const each = (histories, outcome) => Object.fromEntries(histories.map(({ workflowId }) => [workflowId, outcome]));
+
+describe('the recorded histories', () => {
+  test('cover every workflow (if not, `npm run histories` records the new one)', () => {
+    expect([...new Set(recorded().map(typeOf))].sort()).toEqual(Object.keys(workflows).sort());
+  });
+
+  test('all replay on this build', async () => {
+    expect(await errorsOf(built, recorded())).toEqual(each(recorded(), 'replayed'));
+  });
+
+  test('refuse a step added to the workflow', async () => {
+    const histories = cupons().map((run) => ({ ...run, workflowId: `unguarded ${run.workflowId}` }));
+    expect(await errorsOf(changed, histories)).toEqual(each(histories, expect.any(DeterminismViolationError)));
+  });
+
+  test('accept the same step behind `patched`', async () => {
+    expect(await errorsOf(changed, cupons())).toEqual(each(cupons(), 'replayed'));
+  });
+
+  test('name no machine, path or customer, even inside a payload', () => {
+    const decoded = (key, value) =>
+      key === 'data' && typeof value === 'string' ? Buffer.from(value, 'base64').toString() : value;
+    const text = JSON.stringify(recorded(), decoded);
+    expect(text).toContain('aguardando cupom de origem');
+    expect(text).not.toMatch(/\d@\w|node_modules|\/dist\/|\/tmp\/|52998224725|11144477735|39053344705/);
+  });
+});
+
+describe('wosk replay, on a live namespace', () => {
+  let stack;
+  const replay = async (...args) => {
+    const { status, stdout } = await stack.wosk('replay', '--json', ...args);
+    return { status, ...JSON.parse(stdout) };
+  };
+  const listed = (query, count) => until(async () => (await stack.client.workflow.count(query)).count === count);
+
+  beforeAll(async () => {
+    stack = await startStack();
+    await insertCupons(stack.linx, [sampleCupom({ doc: '000001' }), sampleCupom({ doc: '000002', cliente: '123' })]);
+    await listed('WoskSituacao IN (2, 3)', 2);
+    await stack.workers[0].stop();
+  }, 120_000);
+  afterAll(() => stack.stop());
+
+  test('passes open and closed runs, and a run that no worker has begun is no failure', async () => {
+    await stack.client.workflow.start('cupomDelivery', { workflowId: 'new', taskQueue: TaskQueue.protheus });
+    await listed(`WorkflowId = 'new'`, 1);
+    const result = await replay();
+    expect(result).toMatchObject({ status: 0, failed: 0, limited: false });
+    expect(result.replayed).toBeGreaterThan(2);
+    await stack.client.workflow.getHandle('new').terminate();
+  });
+
+  test('says when --limit left runs unchecked', async () => {
+    const query = `WorkflowType = 'cupomDelivery'`;
+    expect(await replay('--query', query, '--limit', '1')).toMatchObject({ status: 0, replayed: 1, limited: true });
+  });
+
+  test('a bad query or limit is an error, not a pass', async () => {
+    expect(await stack.wosk('replay', '--query', 'Nope = 1')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/--query.*Nope/),
+    });
+    expect(await stack.wosk('replay', '--limit', '0')).toMatchObject({ status: 1, stdout: '' });
+  });
+
+  test('fails, and names the run that other code began', async () => {
+    const connection = await NativeConnection.connect({ address: stack.temporal.address });
+    const options = { workflowId: 'unguarded', taskQueue: TaskQueue.protheus, args: [{ token: 'none' }] };
+    const run = await stack.client.workflow.start('cupomDelivery', options);
+    const worker = await Worker.create({ connection, taskQueue: TaskQueue.protheus, workflowBundle: changed });
+    await worker.runUntil(until(async () => (await run.fetchHistory()).events.at(-1).timerStartedEventAttributes));
+    await connection.close();
+    await listed(`WorkflowId = 'unguarded'`, 1);
+
+    const { status, stdout } = await stack.wosk('replay');
+    expect(stdout).toContain(`FAILED unguarded (run ${run.firstExecutionRunId})`);
+    expect(stdout).toContain('1 failed');
+    expect(status).toBe(1);
+  });
+});
