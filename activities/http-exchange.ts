@@ -32,6 +32,7 @@ export interface HttpOptions {
 
 const REPLY_BYTES = 1_048_576;
 const KEPT_CHARACTERS = 8000;
+const SHORT_SECRET = 8;
 
 /** Sends requests with one deadline for the whole exchange, no redirect and no retry. It never throws. */
 export class HttpClient {
@@ -95,20 +96,31 @@ export class HttpClient {
 }
 
 /** The reply as the ledger keeps it. */
-export function keptReply(exchange: Exchange): { status: number | null; reply: string } {
+export function keptReply(
+  exchange: Exchange,
+  redact = (text: string) => text,
+): { status: number | null; reply: string } {
   return exchange.kind === 'reply'
-    ? { status: exchange.status, reply: cut(exchange.text, KEPT_CHARACTERS) }
+    ? { status: exchange.status, reply: cut(redact(exchange.text), KEPT_CHARACTERS) }
     : { status: null, reply: exchange.reason };
 }
 
-/** Takes out any secret that a destination echoes, before the reply is judged or stored. */
+/** Takes out any secret that a destination echoes. A short one is also part of ordinary words, which stay. */
+export function redacted(text: string, secrets: readonly (string | undefined)[]): string {
+  const forms = secrets.flatMap((secret) => (secret ? [secret, JSON.stringify(secret).slice(1, -1)] : []));
+  const inWord = (whole: string, at: number, form: string) =>
+    form.length < SHORT_SECRET && /[a-z0-9]/i.test(whole.charAt(at - 1) + whole.charAt(at + form.length));
+  return forms.reduce(
+    (whole, form) => whole.replaceAll(form, (_, at: number) => (inWord(whole, at, form) ? form : '***')),
+    text,
+  );
+}
+
+/** For a reply that is yet to be judged. A short secret stays, as replacing it could change the verdict. */
 export function withoutSecrets(exchange: Exchange, secrets: readonly (string | undefined)[]): Exchange {
   if (exchange.kind !== 'reply') return exchange;
-  // A very short secret is also ordinary text, and replacing it could change the verdict.
-  const forms = secrets.flatMap((secret) =>
-    secret && secret.length >= 8 ? [secret, JSON.stringify(secret).slice(1, -1)] : [],
-  );
-  return { ...exchange, text: forms.reduce((text, secret) => text.replaceAll(secret, '***'), exchange.text) };
+  const long = secrets.filter((secret) => secret && secret.length >= SHORT_SECRET);
+  return { ...exchange, text: redacted(exchange.text, long) };
 }
 
 export function parseJson(text: string): unknown {
@@ -125,7 +137,13 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 /** A reply's field as text: JSON where it is not a string, and nothing where it is absent. */
 export function fieldText(value: unknown): string {
-  return typeof value === 'string' ? value.trim() : value === null || value === undefined ? '' : JSON.stringify(value);
+  if (typeof value === 'string') return value.trim();
+  try {
+    return value === null || value === undefined ? '' : JSON.stringify(value);
+  } catch {
+    // JSON.parse takes any depth, and JSON.stringify does not.
+    return '(JSON aninhado demais)';
+  }
 }
 
 export function joinUrl(base: string, path: string): string {

@@ -3,15 +3,20 @@ import { fold } from '../text';
 /** "Já cadastrado", with the "á" plain, missing, escaped, or mangled by a wrong charset. */
 const PHRASE = /(?<![a-z0-9])j(?:a|[^\sa-z0-9]{0,4}|&aacute;|\\u00e1)\s+(?:(?:est|foi)\S*\s+)?cadastrad[oa]/giu;
 /** Words that come before a subject and are not one. */
-const LEAD = /^(?:(?:ERRO|ERROR|AVISO|ATENCAO|O|A|ESTE|ESTA|ESSE|ESSA)(?: |$))+/;
-const QUALIFIER = /^(?:(?:FISCAL|NUMERO|NUM|NRO|N|NO)(?: |$))+/;
-/** After our number: "… do cliente 777", "… série 001". */
-const COMPLEMENT = /^(?:D[OAE]|N[OA]|PARA|SERIE|FILIAL|\d+)(?: |$)/;
+const LEAD = /^(?:(?:ERRO|ERROR|AVISO|ATEN(?:CA)?O|O|A|ESTE|ESTA|ESSE|ESSA)(?: |$))+/;
+const QUALIFIER = /^(?:(?:FISCAL|NU?MERO|NUM|NRO|N|NO)(?: |$))+/;
+/** All that may follow our number: "… do cliente 777", "… série 001". Any other word may be the true subject. */
+const COMPLEMENT =
+  /^(?:(?:(?:(?:D[OAE]|N[OA]|PARA(?: [OA])?|E) )?(?:CLIENTE|LOJA|SE?RIE|FILIAL|PDV) \w+|\d+)(?: |$))+$/;
 /** After the phrase: "… no sistema", which names no subject. */
 const CIRCUMSTANCE = /^(?:N[OA]|EM|PARA|COM|ANTERIORMENTE)(?: |$)/;
 
+/** Accented letters are dropped, as a wrong charset leaves nothing of them to compare. */
 const words = (text: string): string =>
-  fold(text)
+  text
+    .replace(/\s/g, ' ')
+    .replace(/\P{ASCII}/gu, '')
+    .toUpperCase()
     .replace(/[^A-Z0-9]+/g, ' ')
     .trim()
     .replace(LEAD, '');
@@ -19,7 +24,9 @@ const words = (text: string): string =>
 const bare = (number: string): string => number.replace(/^0+/, '');
 
 function namesCupom(clause: string, doc: string, subjects: readonly string[]): boolean {
-  const subject = subjects.map(words).find((name) => `${clause} `.startsWith(`${name} `));
+  const subject = subjects
+    .flatMap((name) => [words(name), words(fold(name))])
+    .find((name) => `${clause} `.startsWith(`${name} `));
   if (subject === undefined) return false;
   const [number, ...rest] = clause.slice(subject.length).trim().replace(QUALIFIER, '').split(' ');
   return !number || (bare(number) === bare(fold(doc)) && (!rest.length || COMPLEMENT.test(rest.join(' '))));

@@ -1,4 +1,4 @@
-import { HttpClient, joinUrl, withoutSecrets, type Exchange, type HttpRequest } from '../http-exchange';
+import { HttpClient, joinUrl, redacted, type Exchange, type HttpRequest } from '../http-exchange';
 import type { Settings } from '../settings';
 import { Authenticator } from './auth';
 import { probeProblem } from './reply';
@@ -27,6 +27,11 @@ export class Protheus {
     return probeProblem(await this.send({ method: 'GET', url: this.url(this.settings.PROTHEUS_PROBE) }, Infinity));
   }
 
+  /** Makes a reply, or a part of one, fit to be stored. */
+  redact(text: string): string {
+    return redacted(text, this.auth.secrets());
+  }
+
   private url(resource: string): string {
     return joinUrl(this.settings.PROTHEUS_URL ?? '', resource);
   }
@@ -42,8 +47,7 @@ export class Protheus {
     });
     // A 401 did not run, so the same request may go again with a new token.
     const expired = exchange.kind === 'reply' && exchange.status === 401 && this.auth.refused(header);
-    if (expired && !renewed) return this.send(request, startBy, true);
-    return withoutSecrets(exchange, [header?.split(' ')[1], this.settings.PROTHEUS_PASSWORD]);
+    return expired && !renewed ? this.send(request, startBy, true) : exchange;
   }
 
   close(): void {

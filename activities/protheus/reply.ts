@@ -58,7 +58,7 @@ export function judgeBody(body: Record<string, unknown>, { doc, subjects }: Expe
   const message = texts.map(fieldText).find(Boolean);
   if (!isError(body, errorStatus)) return { situacao: Situacao.success, message: message ?? 'OK' };
   if (message && isAlreadyRegistered(cut(message, 4000), doc, subjects)) return { situacao: Situacao.success, message };
-  return failure('rejected', message ?? JSON.stringify(body));
+  return failure('rejected', message ?? fieldText(body));
 }
 
 /** Why the answer to a GET shows that a cupom posted now would get no verdict, if it does. */
@@ -69,6 +69,6 @@ export function probeProblem(exchange: Exchange): string | undefined {
   // Protheus may refuse the GET itself. What shows an outage is someone else answering in its place.
   const page = (status < 300 && contentType.includes('html')) || (status >= 500 && status !== 501);
   return fromGateway(status) || (page && parseJson(text) === undefined)
-    ? `HTTP ${status}, sem JSON do Protheus`
+    ? `HTTP ${status}, sem JSON do Protheus em PROTHEUS_PROBE`
     : undefined;
 }

@@ -7,13 +7,13 @@ import { sameKey, type Parts } from '../../../linx/by-keys';
 import { chunks } from '../../../lists';
 import { timestamp } from '../../../time';
 import type { Enqueued, EnqueueMode, SourceRecord } from '../../service';
-import { keyOf, partsOfCupom, type Cupom } from '../cupom';
+import { fiscalKeyOf, keyOf, partsOfCupom, type Cupom } from '../cupom';
 import { place, PLACED, sameNumber, type Arrival, type Placed, type Placement } from './placement';
 import { headersByNumber } from './source';
 
 export const arrivalOf = (record: SourceRecord): Arrival => ({
   record,
-  fiscalKey: (JSON.parse(record.content) as Cupom).header.LQ_KEYNFCE?.trim() || null,
+  fiscalKey: fiscalKeyOf((JSON.parse(record.content) as Cupom).header),
 });
 
 export async function enqueueCupons(
@@ -129,7 +129,6 @@ async function write(
     rows.push(item);
     return item.token;
   }
-  // An operator released the content that they saw, not the one that replaces it.
   const again = (old: Placed) => ({ ...pendingColumns(now), ...NO_BLOCKER, version: old.version + 1, released: 0 });
   if (displaced) {
     Object.assign(
@@ -137,6 +136,9 @@ async function write(
       await updateItem(tx, displaced, { ...again(displaced), fiscal_key: null, duplicate_of: row.token }),
     );
   }
-  Object.assign(row, await updateItem(tx, row, { ...contentColumns(record), ...again(row), ...identity, forced }));
+  // An operator released the content that they saw, and no other.
+  const released = row.digest === record.digest ? row.released : 0;
+  const changes = { ...contentColumns(record), ...again(row), ...identity, forced, released };
+  Object.assign(row, await updateItem(tx, row, changes));
   return row.token;
 }

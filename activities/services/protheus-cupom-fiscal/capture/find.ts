@@ -5,7 +5,7 @@ import { sameKey, type Parts } from '../../../linx/by-keys';
 import type { Row } from '../../../linx/linx';
 import { groupBy } from '../../../lists';
 import type { SourceRecord } from '../../service';
-import { partsOfCupom } from '../cupom';
+import { fiscalKeyOf, partsOfCupom } from '../cupom';
 import { HEADER_KEY } from '../fields';
 import { recordsOf } from './pages';
 import { distinctHeaders, headersByNumber, viewRows } from './source';
@@ -52,10 +52,11 @@ export async function rereadCupons(
     const headers = numbered(parts);
     const own = headers.find((header) => sameKey(partsOfCupom({ header })) === sameKey(parts));
     if (!own) return headers;
+    const fiscalKey = fiscalKeyOf(own);
     const stamp = (header: Row) => header.DATA_PARA_TRANSFERENCIA ?? '';
     return [
       own,
-      ...headers.filter((other) => own.LQ_KEYNFCE && other.LQ_KEYNFCE === own.LQ_KEYNFCE && stamp(other) > stamp(own)),
+      ...headers.filter((other) => fiscalKey && fiscalKeyOf(other) === fiscalKey && stamp(other) > stamp(own)),
     ];
   };
   return complete(

@@ -7,7 +7,7 @@ import type { EnqueueMode, SourceRecord } from '../../service';
 // prettier-ignore
 export const PLACED = [
   'token', 'partes', 'situacao', 'cause', 'stamp', 'digest', 'version', 'expires_at', 'document', 'fiscal_key',
-  'duplicate_of', 'forced',
+  'duplicate_of', 'forced', 'released',
 ] as const;
 export type Placed = Pick<Item, (typeof PLACED)[number]>;
 
@@ -29,6 +29,9 @@ export function mayBeInProtheus({ situacao, cause }: Pick<Item, 'situacao' | 'ca
     : situacao !== Situacao.pending && situacao !== Situacao.suspended;
 }
 
+/** Another row stands for this sale, and no operator has said otherwise. */
+export const isSetAside = (row: Pick<Item, 'duplicate_of' | 'forced'>): boolean => !!row.duplicate_of && !row.forced;
+
 export const sameNumber = (a: Parts, b: Parts): boolean => sameKey(a.slice(0, 3)) === sameKey(b.slice(0, 3));
 
 /**
@@ -47,15 +50,21 @@ export function place(
     if (mode !== 'force') return { kind: 'protected', row: own };
     if (own.situacao === Situacao.sending && (own.expires_at ?? '') > now) return { kind: 'claimed', row: own };
   }
-  if (own?.digest === record.digest && mode === 'changed') return { kind: 'unchanged', row: own };
+  const repeat = own?.digest === record.digest && mode === 'changed' ? own : undefined;
+  if (repeat && !isSetAside(repeat)) return { kind: 'unchanged', row: repeat };
 
   const rivals = rows.filter((row) => {
-    if (row === own || (row.duplicate_of && !row.forced)) return false;
+    if (row === own || isSetAside(row)) return false;
     if (fiscalKey && row.fiscal_key) return fiscalKey === row.fiscal_key;
     return sameNumber(partsOfItem(row), record.parts) && !inLinx(partsOfItem(row));
   });
-  const superseded = (rival: Placed) => !inLinx(partsOfItem(rival)) || (record.stamp ?? '') > (rival.stamp ?? '');
+  // A rival that LINX still has under another number is no earlier version of this cupom, and must stay in sight.
+  const superseded = (rival: Placed) =>
+    !inLinx(partsOfItem(rival)) ||
+    (sameNumber(partsOfItem(rival), record.parts) && (record.stamp ?? '') > (rival.stamp ?? ''));
   const holder = rivals.find((rival) => mayBeInProtheus(rival) || rival.forced || !superseded(rival));
+  // A duplicate that has not changed moves only to take the place of a holder that has failed.
+  if (repeat && (holder || !rivals.length)) return { kind: 'unchanged', row: repeat };
   if (holder) return { kind: 'write', row: own, duplicateOf: holder };
 
   const rival = rivals.find((row) => row.fiscal_key) ?? rivals[0];

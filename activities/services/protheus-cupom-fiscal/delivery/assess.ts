@@ -6,19 +6,24 @@ import { sameKey, type Parts } from '../../../linx/by-keys';
 import { groupBy } from '../../../lists';
 import { epochOf } from '../../../time';
 import { headersByNumber, inProtheus } from '../capture/source';
-import { cupomOf, labelOf, partsOfCupom, type Cupom } from '../cupom';
+import { cupomOf, GONE, labelOf, partsOfCupom, type Cupom } from '../cupom';
 import { shortfalls } from '../rules/completeness';
 import { toPayload } from '../rules/payload';
 import { cycleThrough, lookUpBlockers, type Blocker } from './dependencies';
 
 /** The state of a cupom that must not be posted now. */
-export type Hold = Pick<Item, 'situacao' | 'cause' | 'mensagem'> & Blocker;
+export type Hold = Pick<Item, 'situacao' | 'cause' | 'mensagem'> & Blocker & { digest?: typeof GONE };
 
 export type Assessment = { kind: 'ready'; body: object } | { kind: 'present' } | { kind: 'held'; hold: Hold };
 
-export function refusal(cause: Cause, message: string, blocker: Blocker = NO_BLOCKER): Assessment {
-  return { kind: 'held', hold: { ...verdictColumns({ situacao: Situacao.error, cause, message }), ...blocker } };
+function refusal(cause: Cause, message: string, more: Partial<Hold> = {}): Assessment {
+  return {
+    kind: 'held',
+    hold: { ...verdictColumns({ situacao: Situacao.error, cause, message }), ...NO_BLOCKER, ...more },
+  };
 }
+
+export const LEFT_LINX = refusal('invalid', 'O cupom não está mais no LINX com esta chave', { digest: GONE });
 
 export function holds(item: Item, hold: Hold): boolean {
   return (Object.keys(hold) as (keyof Hold)[]).every((column) => item[column] === hold[column]);

@@ -4,6 +4,7 @@ import { partsOfItem } from '../../../ledger/items';
 import type { Item } from '../../../ledger/tables';
 import { partsOf, sameKey } from '../../../linx/by-keys';
 import { chunks, groupBy } from '../../../lists';
+import { isSetAside } from '../capture/placement';
 import { viewRows } from '../capture/source';
 import { keyOf, labelOf, partsOfCupom, type Cupom } from '../cupom';
 import { VIEW_COLUMNS } from '../fields';
@@ -67,8 +68,12 @@ async function originCandidates(context: Context, docs: readonly string[]): Prom
     delivered: true,
   }));
   for (const chunk of chunks(docs, 500)) {
-    const query = context.ledger.db.selectFrom('wosk_queue').select(['token', 'partes', 'situacao']);
+    const query = context.ledger.db
+      .selectFrom('wosk_queue')
+      .select(['token', 'partes', 'situacao', 'duplicate_of', 'forced']);
     for (const item of await query.where('document', 'in', chunk).execute()) {
+      // Its holder is the one to wait for.
+      if (isSetAside(item) && item.situacao !== Situacao.success) continue;
       candidates.push({
         ...keyOf(partsOfItem(item)),
         token: item.token,

@@ -13,15 +13,20 @@ export async function runFollowUps({ ledger, linx, settings, log }: Context, sig
   const due = ledger.db
     .selectFrom('wosk_follow_up as f')
     .innerJoin('wosk_queue as q', 'q.token', 'f.token')
-    .select(['f.token', 'f.name', 'f.failures', 'q.partes'])
+    .select(['f.token', 'f.name', 'f.failures', 'f.due_at as since', 'q.partes'])
     .where('f.due_at', '<=', timestamp())
     .orderBy('f.due_at')
     .limit(500);
   let done = 0;
   for (let page = await due.execute(); page.length; page = await due.execute()) {
-    for (const { token, name, failures, partes } of page) {
+    for (const { token, name, failures, since, partes } of page) {
       if (signal.aborted) return done;
-      const update = ledger.db.updateTable('wosk_follow_up').where('token', '=', token).where('name', '=', name);
+      // One that a new success has registered again meanwhile stays due.
+      const update = ledger.db
+        .updateTable('wosk_follow_up')
+        .where('token', '=', token)
+        .where('name', '=', name)
+        .where('due_at', '=', since);
       const statement = settings[FOLLOW_UPS[name as keyof typeof FOLLOW_UPS]];
       try {
         if (statement) await runStatement(linx, statement, keyOf(partsOfItem({ partes })));

@@ -21,9 +21,9 @@ import { epochOf, timestamp } from '../../../time';
 import { enqueueCupons } from '../capture/enqueue';
 import { rereadCupons } from '../capture/find';
 import { mayBeInProtheus } from '../capture/placement';
-import { cupomOf } from '../cupom';
+import { cupomOf, GONE } from '../cupom';
 import { masked } from '../rules/masking';
-import { assess, lookUpProtheus, refusal, type Assessment } from './assess';
+import { assess, LEFT_LINX, lookUpProtheus, type Assessment } from './assess';
 import { matchCallbacks } from './callbacks';
 import { stepOf } from './step';
 import { claim, expire, hold, isOverdue, record, settlePresent, settleUnposted, wakeDependants } from './transitions';
@@ -107,6 +107,7 @@ export class CupomSender {
     const justCaptured =
       item.situacao === Situacao.pending &&
       !item.blocker_type &&
+      item.digest !== GONE &&
       Date.now() - epochOf(item.data) < context.settings.RECHECK_INTERVAL;
     if (waited || !justCaptured) {
       const records = (await rereadCupons(context, [item])).get(item.token) ?? [];
@@ -114,8 +115,7 @@ export class CupomSender {
       if ((await enqueueCupons(context, changed, 'changed')).some(({ outcome }) => outcome === 'enqueued'))
         this.onDue();
       if (changed.length && (await getItem(context.ledger.db, item.token)).version !== item.version) return undefined;
-      if (changed.length === records.length && !item.duplicate_of)
-        return refusal('invalid', 'O cupom não está mais no LINX com esta chave');
+      if (changed.length === records.length && !item.duplicate_of) return LEFT_LINX;
     }
     return (await assess(context, [item]))[0];
   }
@@ -155,13 +155,16 @@ export class CupomSender {
     const started = Date.now();
     const exchange = await this.protheus.post(item.branch ?? '', request, claimed.startBy);
     const durationMs = Date.now() - started;
-    const verdict = judgeProtheus(exchange, {
+    const judged = judgeProtheus(exchange, {
       doc: item.document ?? '',
       subjects: context.settings.PROTHEUS_DUPLICATE_SUBJECTS,
     });
+    // Secrets go only now: one that is also an ordinary word must not change the verdict.
+    const redact = (text: string) => this.protheus.redact(text);
+    const verdict = { ...judged, message: redact(judged.message) };
     this.breaker.report(!('cause' in verdict) || verdict.cause === 'rejected', started);
     context.events.emit('attempt', { service: CUPOM_SERVICE, situacao: verdict.situacao, durationMs });
-    const { status, reply } = keptReply(exchange);
+    const { status, reply } = keptReply(exchange, redact);
     return { reply, posted: { attempt: claimed.attempt, startedAt: timestamp(started), durationMs, status, verdict } };
   }
 

@@ -5,7 +5,8 @@ const MASK = '***';
 const EMAIL = /[^\s@]{1,64}@[^\s@]+/g;
 /** Eleven digits or more, with or without punctuation, or an alphanumeric CNPJ. */
 const DOCUMENT = /\d(?:[./-]?\d){10,}|\b\w{2}\.\w{3}\.\w{3}\/\w{4}-\d\d\b/g;
-const WORD = /[\p{L}\p{M}\p{N}\uFFFD]+/gu;
+/** `Ã£` is an accented letter read in the wrong charset, and does not end its word. */
+const WORD = /(?:Ã\P{ASCII}|[\p{L}\p{M}\p{N}\uFFFD])+/gu;
 const PARTICLES = ['DAS', 'DOS'];
 
 /** Only a word's ASCII letters are compared, so that a reply in the wrong charset still matches. */

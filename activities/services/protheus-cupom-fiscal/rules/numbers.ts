@@ -1,6 +1,6 @@
 import Big from 'big.js';
 
-const WITH_DOT = /^[+-]?(\d+\.?\d*|\.\d+)$/;
+const WITH_DOT = /^[+-]?(\d+(\.\d*)?|\.\d+)$/;
 const WITH_COMMA = /^[+-]?(\d{1,3}(\.\d{3})+|\d*),\d+$/;
 
 /** LINX's spelling of a number as plain decimal text, or nothing if it is not one. Blank is zero. */

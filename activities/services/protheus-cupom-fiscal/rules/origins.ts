@@ -1,5 +1,5 @@
-import { sameKey } from '../../../linx/by-keys';
-import { isNumbered, keyOf, partsOfCupom, type Cupom, type CupomKey } from '../cupom';
+import { partsOf, sameKey } from '../../../linx/by-keys';
+import { isNumbered, keyOf, keyPart, partsOfCupom, type Cupom, type CupomKey } from '../cupom';
 
 /** The sale that a returned item came from. `filial` is blank where LINX does not say. */
 export type Origin = Pick<CupomKey, 'filial' | 'doc' | 'serie'>;
@@ -16,7 +16,8 @@ export function originsOf(cupom: Cupom): Origin[] {
   const own = keyOf(partsOfCupom(cupom));
   const origins = cupom.trocas
     .flatMap(({ itens }) => itens)
-    .map((row) => ({ filial: row.D1_FILORI ?? '', doc: row.D1_NFORI ?? '', serie: row.D1_SERIORI ?? '' }))
+    .map((row) => keyOf(partsOf(row, ['D1_FILORI', 'D1_NFORI', 'D1_SERIORI']).map(keyPart)))
+    .map(({ filial, doc, serie }) => ({ filial, doc, serie }))
     .filter(({ doc }) => isNumbered(doc))
     .filter(
       ({ filial, doc, serie }) =>

@@ -1,8 +1,10 @@
 import type { Row } from '../../../linx/linx';
 import type { Mapped } from '../../service';
-import type { Cupom } from '../cupom';
-import { HEADER, ITEM, PARCELA, TROCA, TROCA_ITEM, type FieldKind, type Fields } from '../fields';
+import { fitsKey, PART_LENGTH, type Cupom } from '../cupom';
+import { HEADER, HEADER_KEY, ITEM, PARCELA, TROCA, TROCA_ITEM, type FieldKind, type Fields } from '../fields';
 import { toNumber } from './numbers';
+
+const BY_NUMBER = new Intl.Collator('en', { numeric: true });
 
 function normalise(kind: FieldKind, source: string | null | undefined): string | number | undefined {
   switch (kind) {
@@ -22,7 +24,7 @@ function normalise(kind: FieldKind, source: string | null | undefined): string |
 /** Numbers a note's items afresh if two share a `D1_ITEM`, keeping the width. */
 export function renumbered(itens: readonly Row[]): Row[] {
   const number = (row: Row): string => row.D1_ITEM ?? '';
-  const sorted = itens.toSorted((a, b) => number(a).localeCompare(number(b), 'en', { numeric: true }));
+  const sorted = itens.toSorted((a, b) => BY_NUMBER.compare(number(a), number(b)));
   if (new Set(sorted.map(number)).size === sorted.length) return sorted;
   const width = sorted.reduce((most, row) => Math.max(most, number(row).length), 0);
   return sorted.map((row, i) => ({ ...row, D1_ITEM: String(i + 1).padStart(width, '0') }));
@@ -43,6 +45,8 @@ export function toPayload({ header, itens, parcelas, trocas }: Cupom): Mapped {
   if (!/^[\x21-\x7e][\x20-\x7e]*$/.test(header.LQ_FILIAL ?? ''))
     problems.add('LQ_FILIAL vazia ou com caracteres inválidos');
   if (!header.LQ_DOC) problems.add('LQ_DOC vazio');
+  for (const column of HEADER_KEY)
+    if (!fitsKey(header[column] ?? '')) problems.add(`${column} tem mais de ${PART_LENGTH} caracteres`);
   const body = block(HEADER, header);
   body.ITENS = itens.map((row) => block(ITEM, row));
   body.PARCELAS = parcelas.map((row) => block(PARCELA, row));

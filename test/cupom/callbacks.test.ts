@@ -1,0 +1,142 @@
+import { matchCallbacks } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
+import { runFollowUps } from '../../activities/services/protheus-cupom-fiscal/delivery/follow-ups';
+import { markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
+import { until } from '../support/until';
+import { signal, useShop } from './shop';
+
+const open = useShop();
+const HELD = { callback: { when: 'held' } };
+const KEY = '01SD0001-1-001';
+const refusal = (message) => ({ Mensagem: 'ERRO', 'Mensagem Detalhada': message });
+
+test.each([
+  [{}, 2],
+  [{ ZB_FILIAL: '01SD0001', ZB_ID: '1', ZB_DATRET: '' }, 2],
+  [refusal('Cupom 1 já cadastrado'), 2],
+  [refusal('TES inválida'), 4],
+  [{ errorCode: 500 }, 4],
+])('P6 the callback %j is judged as a reply, and ends the wait in %i', async (body, situacao) => {
+  const shop = await open({}, HELD);
+  expect((await shop.send({ doc: '1' })).situacao).toBe(5);
+  await shop.callBack(1, body);
+  expect(await shop.item('1')).toMatchObject({ situacao, expires_at: null });
+});
+
+test("P6 a callback that beats the POST's reply settles the cupom", async () => {
+  const shop = await open({}, HELD);
+  expect(await shop.callBack(1)).toBe(0);
+  expect((await shop.send({ doc: '1' })).situacao).toBe(2);
+});
+
+test('P6 no later callback undoes a success', async () => {
+  const shop = await open({}, HELD);
+  await shop.send({ doc: '1' });
+  await Promise.all([shop.callBack(1), shop.callBack(1)]);
+  await shop.callBack(1, refusal('tarde'));
+  expect((await shop.item('1')).situacao).toBe(2);
+  expect((await shop.rows('wosk_attempt')).filter(({ kind }) => kind === 'callback')).toHaveLength(3);
+});
+
+test('P6 a timeout is an unknown outcome, which a late success settles', async () => {
+  const shop = await open({ CALLBACK_TIMEOUT: '1ms' }, HELD);
+  await shop.send({ doc: '1' });
+  await until(async () => (await shop.deliver('1')).cause === 'outcome unknown');
+  await shop.callBack(1);
+  expect([(await shop.item('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 1]);
+});
+
+test("P6 an older attempt's refusal is ignored, and its success counts", async () => {
+  const shop = await open({}, { callback: { when: 'held', reject: 'x' } });
+  await shop.send({ doc: '1' });
+  await shop.capture(KEY, true);
+  await shop.deliver('1');
+  await shop.callBack(1, refusal('antigo'));
+  expect((await shop.item('1')).situacao).toBe(5);
+  await shop.callBack(1);
+  expect((await shop.item('1')).situacao).toBe(2);
+});
+
+test('P6 one ZB_ID in two branches settles only its own', async () => {
+  const shop = await open({}, HELD);
+  await shop.send({ doc: '1' });
+  await shop.send({ doc: '2', filial: '01SD0002' });
+  await shop.callBack(1, {}, '01SD0002');
+  expect(await shop.items()).toMatchObject([{ situacao: 5 }, { situacao: 2 }]);
+});
+
+test('P6 a stored callback that nobody matched is matched by the recheck, unless it is from long before', async () => {
+  const shop = await open({}, HELD);
+  const { data } = await shop.send({ doc: '1' });
+  const store = (received_at) =>
+    shop.ledger.db
+      .insertInto('wosk_callback')
+      .values({ zb_filial: '01SD0001', zb_id: '000000001', body: '{}', received_at })
+      .execute();
+  await store('2020-01-01 00:00:00.000');
+  expect(await matchCallbacks(shop.context)).toBe(0);
+  await store(data);
+  expect(await matchCallbacks(shop.context)).toBe(1);
+  expect((await shop.item('1')).situacao).toBe(2);
+});
+
+describe('P10 follow-ups', () => {
+  const mark = (column) => `UPDATE ${TABLE.header} SET ${column} = :doc WHERE LQ_FILIAL = :filial AND LQ_DOC = :doc`;
+  const SITE = {
+    SQL_CUPOM_INTEGRADO: mark('LQ_PDV'),
+    SQL_CUPOM_ECOMMERCE: mark('LQ_XCANAL'),
+    SQL_CUPOM_CANCELAMENTO: mark('LQ_SITUA'),
+  };
+  const due = async (shop) => (await shop.rows('wosk_follow_up')).filter((row) => row.due_at);
+
+  test.each([
+    ['a reply', (shop) => shop.send({ doc: '1' })],
+    ['"já cadastrado"', (shop) => (shop.onPost({ kind: 'reject', message: 'já cadastrado' }), shop.send({ doc: '1' }))],
+    [
+      'a callback',
+      (shop) => (shop.onPost({ kind: 'callback', when: 'held' }), shop.send({ doc: '1' }).then(() => shop.callBack(1))),
+    ],
+    ["Protheus's view", (shop) => markCupomIntegrado(shop.linx, { doc: '1' }).then(() => shop.send({ doc: '1' }))],
+  ])('a success by %s registers all three, and each runs once', async (_, succeed) => {
+    const shop = await open(SITE);
+    await succeed(shop);
+    expect([await runFollowUps(shop.context, signal), await runFollowUps(shop.context, signal)]).toEqual([3, 0]);
+    const { linx } = shop;
+    expect(
+      await linx.rows(linx.db.selectFrom(TABLE.header).select(['LQ_PDV as a', 'LQ_XCANAL as b', 'LQ_SITUA as c'])),
+    ).toEqual([{ a: '1', b: '1', c: '1' }]);
+  });
+
+  test('with no statement they are recorded as done, and a rejection has none', async () => {
+    const shop = await open();
+    await shop.send({ doc: '1' });
+    shop.onPost({ kind: 'reject', message: 'TES' });
+    await shop.send({ doc: '2' });
+    expect(await shop.rows('wosk_follow_up')).toMatchObject([{ due_at: null }, { due_at: null }, { due_at: null }]);
+  });
+
+  test('one that fails runs until it succeeds, holds up no other, and causes no POST', async () => {
+    const shop = await open({ ...SITE, SQL_CUPOM_ECOMMERCE: 'INSERT INTO PEDIDOS (DOC) VALUES (:doc)' });
+    await shop.send({ doc: '1' });
+    expect(await runFollowUps(shop.context, signal)).toBe(2);
+    expect(await due(shop)).toMatchObject([{ failures: 1, message: expect.stringMatching(/pedidos/i) }]);
+    await shop.run('CREATE TABLE PEDIDOS (DOC varchar(9))');
+    await until(async () => (await runFollowUps(shop.context, signal)) === 1);
+    expect([(await shop.deliver('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 1]);
+  });
+
+  test('a forced cupom that succeeds again registers them again, even while the first is running', async () => {
+    const shop = await open({ SQL_CUPOM_INTEGRADO: SITE.SQL_CUPOM_INTEGRADO });
+    await shop.send({ doc: '1' });
+    const stop = new AbortController();
+    const linx = {
+      db: shop.linx.db,
+      retrying: () =>
+        shop
+          .capture(KEY, true)
+          .then(() => shop.deliver('1'))
+          .then(() => stop.abort()),
+    };
+    await runFollowUps({ ...shop.context, linx }, stop.signal);
+    expect(await due(shop)).toHaveLength(1);
+  });
+});

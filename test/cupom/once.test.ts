@@ -1,0 +1,156 @@
+import { CupomSender } from '../../activities/services/protheus-cupom-fiscal/delivery/sender';
+import { claim } from '../../activities/services/protheus-cupom-fiscal/delivery/transitions';
+import { markClienteIntegrado, markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
+import { until } from '../support/until';
+import { CPF, OTHER_CPF, signal, useShop } from './shop';
+
+const open = useShop();
+const KEY = '01SD0001-1-001';
+const HELD = { kind: 'callback', when: 'held' };
+const stamped = (day) => ({ DATA_PARA_TRANSFERENCIA: `2026-01-0${day} 10:00:00.000` });
+
+test('D1 ten senders of one cupom make one POST', async () => {
+  const shop = await open();
+  await shop.sell({ doc: '1' });
+  const { token } = await shop.item('1');
+  await Promise.all(
+    Array.from({ length: 10 }, () => new CupomSender(shop.context, shop.client, () => {}).deliver(token, signal)),
+  );
+  expect([(await shop.item('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 1]);
+});
+
+test('D1 an old version cannot be claimed, and a late claim starts no POST', async () => {
+  const shop = await open();
+  await shop.sell({ doc: '1' });
+  const old = await shop.item('1');
+  await shop.capture(KEY);
+  expect(await claim(shop.context, old)).toBeUndefined();
+  expect((await shop.client.post('01', '{}', Date.now() - 1)).kind).toBe('unsent');
+  expect(shop.protheus.requests).toEqual([]);
+});
+
+test('D1 --force waits for the POST in flight', async () => {
+  const shop = await open();
+  let answer;
+  shop.protheus.script(({ key }) => key && new Promise((resolve) => (answer = resolve)));
+  const sending = shop.send({ doc: '1' });
+  await until(() => answer);
+  const transactions = jest.spyOn(shop.ledger, 'transaction');
+  const forcing = shop.capture(KEY, true);
+  await until(() => transactions.mock.calls.length > 1).finally(() => transactions.mockRestore());
+  expect((await shop.item('1')).situacao).toBe(1);
+  answer({ kind: 'reject', message: 'TES' });
+  await Promise.all([sending, forcing]);
+  expect(await shop.item('1')).toMatchObject({ situacao: 0, forced: 1 });
+});
+
+test("P4 a sender's death after the claim is an unknown outcome, until Protheus shows the cupom", async () => {
+  const shop = await open();
+  await shop.sell({ doc: '1' });
+  await claim(shop.context, await shop.item('1'));
+  expect(await shop.step('1')).toMatchObject({ kind: 'waiting', situacao: 1 });
+  await shop.expire();
+  expect((await shop.deliver('1')).cause).toBe('outcome unknown');
+  expect(await shop.recheck()).toEqual([]);
+  await markCupomIntegrado(shop.linx, { doc: '1' });
+  expect(await shop.recheck()).toEqual(['1']);
+  expect([(await shop.deliver('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 0]);
+});
+
+test('D2 a rejection is final until the source changes, and holds up no other cupom', async () => {
+  const shop = await open({ SQL_CUPOM_CAPTURADO: 'none' });
+  shop.onPost({ kind: 'reject', message: 'TES' });
+  await shop.send({ doc: '1' });
+  shop.protheus.script();
+  expect((await shop.send({ doc: '2' })).situacao).toBe(2);
+  expect(await shop.step('1')).toEqual({ kind: 'failed', cause: 'rejected', message: 'TES' });
+  await shop.run(`UPDATE ${TABLE.itens} SET LR_TES = '777'`);
+  expect((await shop.cycle()).enqueued).toBe(1);
+  expect((await shop.deliver('1')).situacao).toBe(2);
+});
+
+test.each([
+  [2, undefined],
+  [5, HELD],
+  [4, { kind: 'drop' }],
+])('P3 a posted cupom in %i is sent again only by an audited --force', async (situacao, behaviour) => {
+  const shop = await open();
+  shop.onPost(behaviour);
+  await shop.send({ doc: '1' });
+  await shop.run(`UPDATE ${TABLE.header} SET CAPTURADO_ISNAPP = 0, CREPROCESSA = 'S'`);
+  await shop.cycle();
+  expect((await shop.capture(KEY)).items).toMatchObject([{ outcome: 'protected' }]);
+  expect([(await shop.deliver('1')).situacao, shop.protheus.postsOf('1')]).toEqual([situacao, 1]);
+  shop.protheus.script();
+  await shop.capture(KEY, true);
+  expect([(await shop.deliver('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 2]);
+  expect(shop.protheus.requests.at(-1).body.CREPROCESSA).toBe('S');
+  expect(await shop.rows('wosk_audit')).toMatchObject([{ actor: 'ana', action: 'capture --force' }]);
+});
+
+test('P3 a cupom that Protheus has is a 2 with no POST; under a former customer it is a duplicate', async () => {
+  const shop = await open();
+  await markCupomIntegrado(shop.linx, { doc: '1' });
+  await markCupomIntegrado(shop.linx, { doc: '2', cliente: CPF });
+  expect((await shop.send({ doc: '1' })).situacao).toBe(2);
+  expect((await shop.send({ doc: '2' })).cause).toBe('duplicate');
+  expect(shop.protheus.posts.size).toBe(0);
+});
+
+describe.each([
+  ['with LQ_KEYNFCE', {}],
+  ['without LQ_KEYNFCE', { LQ_KEYNFCE: null }],
+])('P3 a corrected customer, %s,', (_, header) => {
+  async function corrected(behaviour) {
+    const shop = await open();
+    await markClienteIntegrado(shop.linx, [CPF, OTHER_CPF]);
+    shop.onPost(behaviour);
+    const old = await shop.send({ doc: '1', cliente: CPF, header });
+    shop.protheus.script();
+    await shop.erase('1');
+    return { shop, old, item: await shop.send({ doc: '1', cliente: OTHER_CPF, header }) };
+  }
+
+  test('takes over a row that Protheus refused', async () => {
+    const { shop, old } = await corrected({ kind: 'reject', message: 'Cliente bloqueado' });
+    expect(await shop.items()).toMatchObject([{ token: old.token, situacao: 2, chave: `${KEY}-${OTHER_CPF}-01` }]);
+  });
+
+  test.each([[undefined], [HELD], [{ kind: 'drop' }]])('is a duplicate after %j', async (behaviour) => {
+    const { shop, old, item } = await corrected(behaviour);
+    expect(item).toMatchObject({ cause: 'duplicate', duplicate_of: old.token });
+    expect(await shop.recheck()).toEqual([]);
+    await shop.capture(KEY);
+    expect((await shop.deliver('1', OTHER_CPF)).cause).toBe('duplicate');
+    expect(shop.protheus.postsOf('1')).toBe(1);
+  });
+
+  test("is sent once the old key's callback refuses it, and the two do not swap back", async () => {
+    const { shop, item } = await corrected({ ...HELD, reject: 'Cliente bloqueado' });
+    await shop.callBack(1, { Mensagem: 'ERRO' });
+    await shop.recheck();
+    expect(await shop.deliver('1', CPF)).toMatchObject({ cause: 'duplicate', duplicate_of: item.token });
+    expect(await shop.recheck()).toEqual([]);
+    expect((await shop.deliver('1', OTHER_CPF)).situacao).toBe(2);
+    expect(shop.protheus.accepted.map(({ body }) => body.LQ_CLIENTE)).toEqual([OTHER_CPF]);
+  });
+});
+
+test('P3 of two keys that LINX holds for one sale, only the newer is sent', async () => {
+  const shop = await open({ SQL_CUPOM_CAPTURADO: 'none' });
+  await markClienteIntegrado(shop.linx, [CPF, OTHER_CPF]);
+  await shop.sell({ doc: '1', cliente: CPF, header: stamped(2) }, { doc: '1', cliente: OTHER_CPF, header: stamped(1) });
+  await shop.cycle();
+  expect((await shop.cycle()).enqueued).toBe(0);
+  for (const cliente of [OTHER_CPF, CPF]) await shop.deliver('1', cliente);
+  expect(shop.protheus.requests.flatMap(({ body }) => body?.LQ_CLIENTE ?? [])).toEqual([CPF]);
+});
+
+test.each([
+  ['0'.repeat(44), null],
+  ['3'.repeat(44), 'duplicate'],
+])("P3 two numbers that share the LQ_KEYNFCE %s do not erase each other's row", async (LQ_KEYNFCE, cause) => {
+  const shop = await open();
+  await shop.sell(...[1, 2].map((n) => ({ doc: `${n}`, header: { LQ_KEYNFCE, ...stamped(n) } })));
+  expect([await shop.deliver('1'), await shop.deliver('2')]).toMatchObject([{ situacao: 2 }, { cause }]);
+});

@@ -1,0 +1,86 @@
+import { sql } from 'kysely';
+import { captureByKey } from '../../activities/capture/by-key';
+import { runCycle } from '../../activities/capture/cycle';
+import { Protheus } from '../../activities/protheus/client';
+import { SERVICES } from '../../activities/services';
+import { protheusCupomFiscal as service } from '../../activities/services/protheus-cupom-fiscal';
+import { matchCallbacks, storeCallback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
+import { wakeFreed } from '../../activities/services/protheus-cupom-fiscal/delivery/recheck';
+import { CupomSender } from '../../activities/services/protheus-cupom-fiscal/delivery/sender';
+import { sampleCupom } from '../../sandbox/linx/samples';
+import { insertCupons, TABLE } from '../../sandbox/linx/store';
+import { startProtheus } from '../../sandbox/protheus';
+import { loadSettings } from '../../workers/configuration';
+import { freshContext } from '../support/context';
+
+export const { signal } = new AbortController();
+export const CPF = '52998224725';
+export const OTHER_CPF = '11144477735';
+
+const LINES = { header: 'LQ_DOC', itens: 'LR_DOC', parcelas: 'L4_DOC', trocas: 'F1_DOC', trocaItens: 'D1_DOC' };
+const LEDGER = ['queue', 'attempt', 'monitor', 'callback', 'follow_up', 'audit'];
+
+/** One LINX and one ledger for a file. Gives a function that empties them and puts a new Protheus behind them. */
+export function useShop() {
+  let base;
+  const closers = [];
+  beforeAll(async () => void (base = await freshContext()));
+  afterEach(() => Promise.all(closers.splice(0).map((close) => close())));
+  afterAll(() => base.drop());
+
+  return async (env = {}, options = {}) => {
+    for (const part of [...Object.keys(LINES), 'clienteIntegrado', 'cupomIntegrado'])
+      await base.linx.db.deleteFrom(TABLE[part]).execute();
+    for (const table of LEDGER) await base.ledger.db.deleteFrom(`wosk_${table}`).execute();
+    const protheus = await startProtheus(options);
+    const access = { PROTHEUS_URL: protheus.url, PROTHEUS_USER: protheus.user, PROTHEUS_PASSWORD: protheus.password };
+    const settings = loadSettings({ ...base.env, ...access, RETRY_FIRST: '1ms', RETRY_MOST: '1ms', ...env }, SERVICES);
+    const client = new Protheus(settings);
+    closers.push(protheus.close, () => client.close());
+    return shop({ ...base, settings }, protheus, client);
+  };
+}
+
+/** The steps that Temporal would take, each on a call. */
+function shop(context, protheus, client) {
+  const { linx, ledger } = context;
+  const sender = new CupomSender(context, client, () => undefined);
+  const items = () => ledger.db.selectFrom('wosk_queue').selectAll().orderBy('chave').execute();
+  const item = async (doc, cliente?) =>
+    (await items()).find((row) => row.document === doc && (!cliente || row.chave.includes(cliente)));
+  const cycle = () => runCycle(context, service, { onEnqueued() {}, signal });
+  const write = (...cupons) =>
+    insertCupons(
+      linx,
+      cupons.map((cupom) => ('doc' in cupom ? sampleCupom(cupom) : cupom)),
+    );
+  const sell = (...cupons) => write(...cupons).then(cycle);
+  const step = async (doc, cliente?) => sender.deliver((await item(doc, cliente)).token, signal);
+  const deliver = (doc, cliente?) => step(doc, cliente).then(() => item(doc, cliente));
+  const rows = (table) => ledger.db.selectFrom(table).selectAll().execute();
+  return {
+    ...{ context, linx, ledger, protheus, client, sender, items, item, cycle, write, sell, step, deliver, rows },
+    /** Captures a cupom and takes it as far as it goes. */
+    send: (options) => sell(options).then(() => deliver(options.doc, options.cliente)),
+    onPost: (behaviour) => protheus.script((request) => (request.key ? behaviour : undefined)),
+    run: (statement) => sql.raw(statement).execute(linx.db),
+    async erase(doc) {
+      for (const [part, column] of Object.entries(LINES))
+        await linx.db.deleteFrom(TABLE[part]).where(column, '=', doc).execute();
+    },
+    capture: (key, force = false) => captureByKey(context, service, [key], { actor: 'ana', force }),
+    /** Runs the periodic look-up, and gives the docs that it made due. */
+    async recheck() {
+      await ledger.db.updateTable('wosk_queue').set({ due_at: null }).execute();
+      await wakeFreed(context, signal);
+      return (await items()).filter((row) => row.due_at).map((row) => row.document);
+    },
+    async callBack(id, body = {}, filial = '01SD0001') {
+      const callback = { filial, id: String(id).padStart(9, '0'), body: { Mensagem: 'OK', ...body } };
+      await storeCallback(context, callback);
+      return matchCallbacks(context, callback);
+    },
+    /** Makes every claim, and every wait for a callback, run out. */
+    expire: () => ledger.db.updateTable('wosk_queue').set({ expires_at: '2020-01-01 00:00:00.000' }).execute(),
+  };
+}
