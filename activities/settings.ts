@@ -10,6 +10,7 @@ const period = duration.refine((value) => value > 0, 'must be longer than zero')
 /** Node's timers overflow at 25 days, and no request needs an hour. */
 const deadline = period.refine((value) => value <= 3_600_000, 'must be an hour at most');
 const count = (most: number) => z.coerce.number('expected a number').int('expected a whole number').min(1).max(most);
+const port = z.coerce.number('expected a number').int().min(0).max(65_535);
 const list = z.string().transform((text) => text.split(/[,;]/).flatMap((entry) => entry.trim() || []));
 const matching = (pattern: RegExp, expected: string) => z.string().regex(pattern, `expected ${expected}`);
 const url = (protocol: RegExp, example: string) => z.url({ protocol, error: `expected a URL such as ${example}` });
@@ -79,7 +80,8 @@ export const settingsSchema = perServiceSchema.extend({
   MAIL_FROM: text.optional(),
 
   HTTP_HOST: text.default('127.0.0.1'),
-  HTTP_PORT: z.coerce.number('expected a number').int().min(0).max(65_535).default(3000),
+  HTTP_PORT: port.default(3000),
+  METRICS_PORT: port.optional(),
   PDV_TOKEN: text.optional(),
   CALLBACK_TOKEN: text.optional(),
   OPERATOR_TOKEN: text.optional(),

@@ -14,6 +14,7 @@ import type { Service } from '../activities/services/service';
 import { CUPOM_SERVICE } from '../workflows/contract';
 import { loadSettings } from './configuration';
 import { blaming, createLog, openContext } from './context';
+import { metricsRoute } from './http/metrics';
 import { createHttpServer } from './http/server';
 import { accessRefused, isRegistered, register, wasBound } from './registration';
 import { checkRoles, requiredSettings, ROLES, type Role } from './roles';
@@ -45,7 +46,7 @@ export async function runWorker({ roles = ROLES, services = SERVICES, stopping }
     if (missing.length) throw new WoskError(['LINX lacks what these services read:', ...missing].join('\n  '));
     const link: Link = {};
     // Before Temporal, so that shops can register customers while it is down.
-    const http = roles.includes('http') ? await serveHttp(context, link) : undefined;
+    const http = await serveHttp(context, link, roles.includes('http'));
     try {
       await runOnTemporal(context, roles, link, stopping);
     } finally {
@@ -56,8 +57,12 @@ export async function runWorker({ roles = ROLES, services = SERVICES, stopping }
   }
 }
 
-async function serveHttp(context: Context, link: Link) {
+/** Without the http role only `/healthz` and `/metrics` are served, and only if given a port of their own. */
+async function serveHttp(context: Context, link: Link, inbound: boolean) {
   const { settings, log, linx } = context;
+  const portSetting = inbound ? 'HTTP_PORT' : 'METRICS_PORT';
+  const port = settings[portSetting];
+  if (port === undefined) return undefined;
   const promptCapture = async () => void (link.current && (await promptCycle(link.current.client, lojaCliente.name)));
   const app = await createHttpServer({
     settings,
@@ -71,9 +76,10 @@ async function serveHttp(context: Context, link: Link) {
       await storeCallback(context, callback);
       if (await matchCallbacks(context, callback)) link.current?.deliveries.wake(CUPOM_SERVICE);
     },
-    plugins: [],
+    inbound,
+    plugins: [metricsRoute(context)],
   });
-  const url = await blaming('HTTP_PORT', app.listen({ host: settings.HTTP_HOST, port: settings.HTTP_PORT }));
+  const url = await blaming(portSetting, app.listen({ host: settings.HTTP_HOST, port }));
   log.info({ url }, 'listening');
   return app;
 }

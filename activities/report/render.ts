@@ -10,9 +10,9 @@ const STYLE = html`<style>
 body{font:14px/1.45 Arial,sans-serif;color:#1f2933;background:#fff;margin:16px;max-width:1100px}
 h1{font-size:20px;margin:24px 0 2px}h2{font-size:16px;margin:24px 0 6px}
 table{border-collapse:collapse;width:100%}
-th{background:#eef1f4;font-size:12px;text-align:left}
-th,td{padding:6px 8px;border-bottom:1px solid #d9dee3;vertical-align:top}
-small{color:#5f6b76;font-size:11px}
+th{background:#eef1f4;font-size:12px;text-align:left;white-space:nowrap}
+th,td{padding:6px 8px;border-top:1px solid #d9dee3;vertical-align:top}
+.id{color:#5f6b76;font-size:11px;border:0;padding-top:0}
 .warning{background:#fff4e0;border-left:4px solid #c76a00;padding:8px 12px}
 </style>`;
 
@@ -29,7 +29,8 @@ ${rows}</table>`;
 function itemRow(row: ReportRow): Html {
   const own = Object.values(columnsOf(row)).map((value) => html`<td>${value}</td>`);
   const message = row.message.split('\n').map((line) => html`${line}<br>`);
-  return html`<tr>${own}<td><b>${row.reason}.</b> ${message}<small>Chave ${row.chave} · Token ${row.token}</small></td><td>${row.captured}</td><td>${row.processed}</td></tr>
+  return html`<tr>${own}<td><b>${row.reason}.</b> ${message}</td><td>${row.captured}</td><td>${row.processed}</td></tr>
+<tr><td class="id" colspan="${own.length + 3}">Chave ${row.chave} · Token ${row.token}</td></tr>
 `;
 }
 

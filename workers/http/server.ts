@@ -17,6 +17,8 @@ export interface HttpDeps {
   /** Stores a callback. It is acknowledged only once this resolves. */
   onCallback(callback: Callback): Promise<void>;
   ready(): boolean;
+  /** False leaves out the routes that the shops and Protheus call. */
+  inbound?: boolean;
   plugins?: FastifyPluginAsync[];
   /** The milliseconds that a client has to send its whole request. */
   requestTimeout?: number;
@@ -24,7 +26,7 @@ export interface HttpDeps {
 
 /** The server with all its routes, not yet listening. */
 export async function createHttpServer(deps: HttpDeps): Promise<FastifyInstance> {
-  const { log, plugins = [], requestTimeout = 15_000 } = deps;
+  const { log, inbound = true, plugins = [], requestTimeout = 15_000 } = deps;
   // Fastify is given no logger, as its own lines quote URLs and error messages.
   const app = Fastify({
     requestTimeout,
@@ -49,12 +51,14 @@ export async function createHttpServer(deps: HttpDeps): Promise<FastifyInstance>
   });
   drainOnClose(app, 2 * requestTimeout);
 
-  await serveDocs(app);
+  if (inbound) await serveDocs(app);
   app.get('/healthz', (_request, reply) =>
     deps.ready() ? reply.send({ Mensagem: 'OK' }) : reply.code(503).send(errorBody('O serviço não está pronto')),
   );
-  await app.register(clienteRoute, deps);
-  await app.register(callbackRoute, deps);
+  if (inbound) {
+    await app.register(clienteRoute, deps);
+    await app.register(callbackRoute, deps);
+  }
   for (const plugin of plugins) await app.register(plugin);
   return app;
 }
