@@ -19,7 +19,8 @@ export async function runCycle(context: Context, service: Service, hooks: CycleH
   const { name } = service;
   const counts = { read: 0, enqueued: 0, unchanged: 0, more: false };
   const until = Date.now() + ACTIVITY_BUDGET_MS;
-  let pagesLeft = settings.of(name).CAPTURE_PAGES;
+  const { CAPTURE_LIMIT, CAPTURE_PAGES } = settings.of(name);
+  let fullPages = 0;
   // LINX's refusal of the flag is reported, but must not stop the pages behind it.
   let refusal: string | null = null;
 
@@ -39,7 +40,9 @@ export async function runCycle(context: Context, service: Service, hooks: CycleH
       const next = JSON.stringify(page.position);
       const ours = await checkpoint(ledger.db, name, position, next);
       position = next;
-      counts.more = !ours || (page.read > 0 && --pagesLeft === 0) || Date.now() > until || hooks.signal.aborted;
+      // Only full pages count, or a steady trickle would keep a small cap from ever reaching the late commits.
+      if (page.read >= CAPTURE_LIMIT) fullPages++;
+      counts.more = !ours || fullPages === CAPTURE_PAGES || Date.now() > until || hooks.signal.aborted;
       if (counts.more) break;
       // SQLite answers without yielding, and requests in flight need their turn.
       await breathe();

@@ -1,7 +1,8 @@
 import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { Context } from '../context';
-import { knownItems } from '../ledger/items';
-import { partsOf, rowsByKeys, type Parts } from '../linx/by-keys';
+import { WoskError } from '../errors';
+import { knownItems, storableKey } from '../ledger/items';
+import { partsOf, rowsByKeys } from '../linx/by-keys';
 import type { Linx, Row } from '../linx/linx';
 import { groupBy } from '../lists';
 import type { Page, SourceRecord } from '../services/service';
@@ -23,7 +24,7 @@ export interface StampedTable {
 }
 
 /** A stamp, then the key's parts. The stamp alone means "from this time on". */
-type Cursor = readonly string[];
+type Cursor = readonly (string | null)[];
 
 export interface StampedPosition {
   cursor?: Cursor;
@@ -36,6 +37,7 @@ export interface StampedPosition {
 /** Keys and stamps are light, so their pages are longer. */
 const KEY_PAGE_FACTOR = 4;
 
+const valuesOf = (row: Row, columns: readonly string[]): Cursor => columns.map((column) => row[column] ?? null);
 const later = (a: Timestamp | null, b: Timestamp): Timestamp => (a && a > b ? a : b);
 
 /** Reads a stamped table: forward by keyset, then again over the overlap, where late commits land. */
@@ -53,6 +55,7 @@ export class StampedSource {
   async *pages(context: Context, from: StampedPosition, startDate: Timestamp | null): AsyncGenerator<Page> {
     const { linx } = context;
     const { CAPTURE_LIMIT: limit, CAPTURE_OVERLAP: overlap } = context.settings.of(this.source.name);
+    await this.checkStamp(linx);
     const now = await linx.now();
     const nextFloor = timestamp(epochOf(now) - overlap);
     // After an outage the floor is older than the overlap, and so covers what committed meanwhile.
@@ -62,12 +65,12 @@ export class StampedSource {
     for (let full = true; full;) {
       const base = this.after(linx, cursor, startDate).where(STAMP, '<=', linx.dialect.datetime(now));
       const page = linx.dialect.first(orderBy(base, this.order), limit);
-      const rows = await linx.rows(orderBy((await this.projection(linx))(page), this.order, 'SRC.'));
+      const rows = await linx.rows(orderBy((await this.projection(linx))(page), this.order, 'SRC.'), this.source.key);
       const last = rows.at(-1);
       if (!last) break;
       const records = this.records(rows);
-      cursor = partsOf(last, this.order);
-      full = records.length === limit;
+      cursor = valuesOf(last, this.order);
+      full = rows.length >= limit;
       yield { read: records.length, records, position: { ...from, floor, cursor } };
     }
 
@@ -77,7 +80,7 @@ export class StampedSource {
       const query = orderBy(this.after(linx, sweep.after, startDate), this.order);
       const { records, last } = await this.changed(context, query, limit * KEY_PAGE_FACTOR);
       if (!last) return yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
-      sweep = { ...sweep, after: partsOf(last, this.order) };
+      sweep = { ...sweep, after: valuesOf(last, this.order) };
       yield { read: limit * KEY_PAGE_FACTOR, records, position: { cursor, floor, sweep } };
     }
   }
@@ -99,27 +102,41 @@ export class StampedSource {
       );
       yield records;
       if (!last) return;
-      query = all.where(linx.dialect.after(key.map(sql.ref), partsOf(last, key)));
+      query = all.where(linx.dialect.after(key.map(sql.ref), valuesOf(last, key)));
     }
   }
 
-  async byKeys(linx: Linx, keys: readonly Parts[]): Promise<SourceRecord[]> {
+  async byKeys(linx: Linx, keys: readonly Cursor[]): Promise<SourceRecord[]> {
     if (!keys.length) return [];
+    const { table, key } = this.source;
+    const columns = await linx.columns(table);
+    // SQL Server converts text to the column's type, so '300' against a tinyint is an error. A number just misses.
+    const whole = key.map((name) => /^(bit|(tiny|small)?int)$/.test(columns.get(name)?.type ?? ''));
+    const values = keys
+      .filter((parts) => parts.every((part, i) => part === null || !whole[i] || /^-?\d{1,10}$/.test(part)))
+      .map((parts) => parts.map((part, i) => (part !== null && whole[i] ? Number(part) : part)));
     const project = await this.projection(linx);
-    return this.records(
-      await rowsByKeys(linx, this.source.key, keys, (match) => project(this.table(linx).where(match))),
-    );
+    return this.records(await rowsByKeys(linx, key, values, (match) => project(this.table(linx).where(match)), key));
   }
 
   /** Reads keys and stamps, then the rows whose stamp the ledger does not have. `last` is set if the page was full. */
   private async changed({ linx, ledger }: Context, ordered: Query, limit: number) {
     const { table, key, name } = this.source;
     const page = linx.dialect.first(ordered.select(await linx.select(table, this.order)), limit);
-    const rows = await linx.rows(page);
-    const keys = rows.map((row) => partsOf(row, key));
+    const rows = await linx.rows(page, key);
+    const keys = rows.map((row) => storableKey(partsOf(row, key)));
     const known = await knownItems(ledger.db, name, keys);
-    const stale = keys.filter((parts, i) => known.get(JSON.stringify(parts))?.stamp !== rows[i]?.[STAMP]);
-    return { records: await this.byKeys(linx, stale), last: rows[limit - 1] };
+    const stale = rows.filter((row, i) => known.get(JSON.stringify(keys[i]))?.stamp !== row[STAMP]);
+    const wanted = stale.map((row) => valuesOf(row, key));
+    return { records: await this.byKeys(linx, wanted), last: rows[limit - 1] };
+  }
+
+  /** The cursor holds a `datetime`. Finer stamps would lie just past it for ever, and be read again and again. */
+  private async checkStamp(linx: Linx): Promise<void> {
+    const { table } = this.source;
+    const type = (await linx.columns(table)).get(STAMP)?.type;
+    if (type === 'datetime2' || type === 'datetimeoffset')
+      throw new WoskError(`${table}.${STAMP} is a ${type}. Capture needs a datetime.`);
   }
 
   private table(linx: Linx): Query {
@@ -146,8 +163,13 @@ export class StampedSource {
     };
   }
 
+  /** Where no unique index guards the key, two rows can share it. The later one stands. */
   private records(rows: Row[]): SourceRecord[] {
-    return [...groupBy(rows, (row) => JSON.stringify(partsOf(row, this.source.key))).values()].map(this.toRecord);
+    return [...groupBy(rows, (row) => JSON.stringify(partsOf(row, this.source.key))).values()].map((group) => {
+      if (group.length === 1) return this.toRecord(group);
+      const newest = group.reduce((a, b) => ((b[STAMP] ?? '') > (a[STAMP] ?? '') ? b : a));
+      return this.toRecord([newest, ...group.filter((row) => row !== newest && row[STAMP] === newest[STAMP])]);
+    });
   }
 }
 

@@ -11,7 +11,7 @@ import type { Settings } from '../settings';
 import { backoff, timestamp } from '../time';
 
 /** An item that one sender holds, as it was just before the claim. */
-export interface Claim extends Pick<Item, 'token' | 'conteudo' | 'version' | 'doubt' | 'failures'> {
+export interface Claim extends Pick<Item, 'token' | 'conteudo' | 'version' | 'doubt' | 'failures' | 'due_at'> {
   attempt: string;
   /** After this the request could outlast the claim, so it is not started. */
   startBy: number;
@@ -30,24 +30,30 @@ export async function nextDue(db: LedgerDb, acao: string): Promise<string | unde
   return (await query.orderBy('due_at').limit(1).executeTakeFirst())?.due_at ?? undefined;
 }
 
-/** Claims items that are due: pending, past their backoff, or left behind by a sender that died. */
+/**
+ * Claims items that are due: pending, past their backoff, or left behind by a sender that died.
+ * The `likeliest` to get an answer are the newest that never failed, else those that failed least.
+ */
 export function claimDue(
   { ledger, settings }: Context,
   acao: string,
   count: number,
-  order: 'asc' | 'desc' = 'asc',
+  pick: 'oldest' | 'likeliest' = 'oldest',
 ): Promise<Claim[] | 'paused'> {
   return ledger.transaction(async (tx) => {
     if (await isPaused(tx, 'illi')) return 'paused';
     const now = Date.now();
     const due = tx
       .selectFrom('wosk_queue')
-      .select(['token', 'conteudo', 'version', 'doubt', 'failures'])
+      .select(['token', 'conteudo', 'version', 'doubt', 'failures', 'due_at', 'situacao'])
       .where('acao', '=', acao)
       .where('due_at', '<=', timestamp(now))
-      .orderBy('due_at', order)
       .limit(count);
-    const items = await ledger.locking(due).execute();
+    const take = (query: typeof due) => ledger.locking(query).execute();
+    let items = await take(
+      pick === 'oldest' ? due.orderBy('due_at') : due.where('failures', '=', 0).orderBy('due_at', 'desc'),
+    );
+    if (!items.length && pick === 'likeliest') items = await take(due.orderBy('failures').orderBy('due_at'));
     if (!items.length) return [];
     const attempt = uuid();
     const expiry = timestamp(now + leaseMs(settings));
@@ -66,7 +72,13 @@ export function claimDue(
       .where('token', 'in', tokens)
       .execute();
     const startBy = now + settings.CLAIM_MARGIN * 0.9;
-    return items.map((item) => ({ ...item, attempt, startBy }));
+    // A delivered item is due only for the resend that ends its doubt.
+    return items.map((item) => ({
+      ...item,
+      doubt: item.situacao === Situacao.success ? null : item.doubt,
+      attempt,
+      startBy,
+    }));
   });
 }
 
@@ -80,7 +92,12 @@ export function settlement({ claim, sent }: Result, item: Current, settings: Set
     if (!sent || item.version === claim.version) return {};
     return { version: item.version + 1, ...(item.situacao === Situacao.sending ? {} : pending) };
   }
-  if (!sent) return { ...pending, failures: claim.failures, doubt: claim.doubt };
+  if (!sent) {
+    // It keeps its place in the line, and one that had failed still says so.
+    const back = { doubt: claim.doubt, due_at: claim.due_at };
+    const failed = claim.failures > 0 && item.version === claim.version;
+    return failed ? { ...back, situacao: Situacao.error, cause: 'unreachable' } : { ...pending, ...back };
+  }
 
   const doubt = claim.doubt ?? (sent.mayLandLater ? claim.version : null);
   if (item.version !== claim.version) return { ...pending, doubt };
@@ -97,7 +114,7 @@ export function settlement({ claim, sent }: Result, item: Current, settings: Set
   }
   // An older version went unanswered, so ILLI may still apply it. The newest goes once more, after it has had time to.
   const again = verdict.situacao === Situacao.success && doubt !== null && doubt < claim.version;
-  return again ? { ...settled, doubt: null, due_at: timestamp(now + leaseMs(settings)) } : { ...settled, due_at: null };
+  return { ...settled, due_at: again ? timestamp(now + leaseMs(settings)) : null };
 }
 
 /** Stores a batch of results and their attempts in one transaction. */

@@ -1,8 +1,9 @@
 import { STAMP, StampedSource, type StampedTable } from '../capture/stamped-source';
 import type { Context } from '../context';
-import { partsOfItem } from '../ledger/items';
+import { fitsLedger, partsOfItem, storableKey } from '../ledger/items';
 import { partsOf, sameKey, type Parts } from '../linx/by-keys';
 import type { Row } from '../linx/linx';
+import { groupBy } from '../lists';
 import { digestOf, type Mapped, type Service, type SourceRecord } from '../services/service';
 import { enqueueForIlli } from './enqueue';
 
@@ -29,7 +30,13 @@ export function defineIlliService(definition: IlliDefinition): Service {
     const row = definition.merge?.(rows) ?? rows[0];
     const content = JSON.stringify(row);
     const terms = partsOf(row, Object.values(shown));
-    return { parts: partsOf(row, key), stamp: row[STAMP] ?? null, content, digest: digestOf(content), terms };
+    return {
+      parts: storableKey(partsOf(row, key)),
+      stamp: row[STAMP] ?? null,
+      content,
+      digest: digestOf(content),
+      terms,
+    };
   });
 
   const split = (text: string): Parts =>
@@ -39,10 +46,11 @@ export function defineIlliService(definition: IlliDefinition): Service {
 
   async function lookUp({ linx }: Context, wanted: [string, Parts][]): Promise<Map<string, SourceRecord[]>> {
     const keys = wanted.map(([, parts]) => parts);
-    const found = new Map((await source.byKeys(linx, keys)).map((record) => [sameKey(record.parts), record]));
+    const found = groupBy(await source.byKeys(linx, keys), (record) => sameKey(record.parts));
     return new Map(
       wanted.flatMap(([label, parts]) => {
-        const record = found.get(sameKey(parts));
+        const alike = found.get(sameKey(parts));
+        const record = alike?.find((own) => own.parts.every((part, i) => part === parts[i])) ?? alike?.[0];
         return record ? [[label, [record]]] : [];
       }),
     );
@@ -73,8 +81,15 @@ export function defineIlliService(definition: IlliDefinition): Service {
         context,
         items.map((item) => [item.token, partsOfItem(item)]),
       ),
-    enqueue: ({ ledger }, records, mode) => enqueueForIlli(ledger, name, records, mode),
-    map: (content) => definition.map(JSON.parse(content) as Row),
+    enqueue: ({ ledger, linx }, records, mode) =>
+      enqueueForIlli({ ledger, acao: name, mode, reread: (keys) => source.byKeys(linx, keys) }, records),
+    map(content) {
+      const row = JSON.parse(content) as Row;
+      const parts = partsOf(row, key);
+      if (key.some((column) => row[column] === null) || !parts.join('').trim())
+        return { problem: `Chave vazia ou nula (${key.join('-')})` };
+      return fitsLedger(parts) ? definition.map(row) : { problem: `Chave longa demais (${key.join('-')})` };
+    },
     reportColumns({ conteudo }) {
       const row = JSON.parse(conteudo ?? '{}') as Row;
       return Object.fromEntries(Object.entries(shown).map(([heading, column]) => [heading, row[column] ?? '']));

@@ -1,8 +1,9 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import { ACTIVITY_BUDGET_MS, Situacao, type DrainResult } from '../../workflows/contract';
 import type { Context } from '../context';
 import { messageOf } from '../errors';
 import { keptReply } from '../http-exchange';
-import type { Mapped, Service } from '../services/service';
+import type { Service } from '../services/service';
 import { backoff, epochOf, timestamp } from '../time';
 import { claimDue, nextDue, settle, type Claim, type Result } from './claims';
 import type { Illi } from './client';
@@ -21,6 +22,8 @@ export class Drain {
   private open = 0;
   /** Requests in a row that got no verdict. */
   private unanswered = 0;
+  /** So many that nothing more is sent until a probe is answered. */
+  private tripped = false;
   private ending: DrainResult['state'] | undefined;
   private onLow: (() => void) | undefined;
   private low = 0;
@@ -36,31 +39,37 @@ export class Drain {
   async run(failedProbes: number, signal: AbortSignal): Promise<DrainResult> {
     // At once, not at the next beat: a request begun after a SIGTERM could outlast the time allowed to stop.
     signal.addEventListener('abort', () => (this.ending ??= 'working'), { once: true });
+    const until = Date.now() + ACTIVITY_BUDGET_MS;
+    const going = () => !this.ending && !signal.aborted && Date.now() < until;
     try {
       if (failedProbes) await this.probe();
-      await this.pump(signal);
+      while (going()) await (this.tripped ? this.probe() : this.pump(going));
     } finally {
       this.ending ??= 'working';
-      while (this.open) await this.beat(0);
-      await this.store();
+      await this.finish();
     }
     return { ...this.counts, state: this.ending, waitMs: await this.waitMs(failedProbes) };
   }
 
-  /** Tries the oldest and the newest item, so that one that ILLI chokes on does not pass for an outage. */
+  /** Tries both ends of the line, so that a run of items that ILLI chokes on does not pass for an outage. */
   private async probe(): Promise<void> {
-    const tried = (await this.claim(1, 'asc')) + (await this.claim(1, 'desc'));
-    while (this.open) await this.beat(0);
-    if (tried && this.unanswered === tried) this.ending ??= 'down';
+    await this.finish();
+    const { tripped } = this;
+    this.tripped = false;
+    this.unanswered = 0;
+    const tried = (await this.claim(1, 'likeliest')) + (await this.claim(1));
+    await this.finish();
+    if (this.unanswered === tried && (tried || tripped)) this.ending ??= 'down';
   }
 
-  private async pump(signal: AbortSignal): Promise<void> {
-    const until = Date.now() + ACTIVITY_BUDGET_MS;
+  private async pump(going: () => boolean): Promise<void> {
     let ahead = 2 * this.concurrency;
-    while (!this.ending && !signal.aborted && Date.now() < until) {
+    while (going() && !this.tripped) {
+      // Invalid items on SQLite never reach the event loop, and heartbeats need it.
+      await breathe();
       if (this.open < ahead) await this.claim(ahead - this.open);
       const stored = await this.store();
-      if (!this.open && !stored && !this.results.length) this.ending ??= 'idle';
+      if (!this.open && !stored && !this.results.length && !this.tripped) this.ending ??= 'idle';
       if (!this.open) continue;
       const started = Date.now();
       await this.beat(this.open > this.concurrency ? Math.max(this.concurrency, this.open / 4) : 0);
@@ -69,14 +78,14 @@ export class Drain {
     }
   }
 
-  private async claim(count: number, order?: 'asc' | 'desc'): Promise<number> {
-    const claims = await claimDue(this.context, this.service.name, count, order);
+  private async claim(count: number, pick?: 'likeliest'): Promise<number> {
+    const claims = await claimDue(this.context, this.service.name, count, pick);
     if (claims === 'paused') this.ending = 'paused';
     if (claims === 'paused') return 0;
     this.open += claims.length;
     for (const claim of claims) {
       void this.illi.turn(async () => {
-        const sent = this.ending || Date.now() > claim.startBy ? undefined : await this.send(claim);
+        const sent = this.ending || this.tripped || Date.now() > claim.startBy ? undefined : await this.send(claim);
         this.results.push({ claim, sent });
         if (--this.open <= this.low) this.onLow?.();
       });
@@ -97,14 +106,14 @@ export class Drain {
       return { ...start, verdict, durationMs: 0, status: null, request: null, reply: null, mayLandLater: false };
     }
 
-    const request = JSON.stringify(mapped.body);
+    const { request } = mapped;
     const exchange = await this.illi.post(this.service, request);
     const durationMs = Date.now() - started;
     const verdict = judgeIlli(exchange);
     const cause = 'cause' in verdict ? verdict.cause : undefined;
     this.counts[cause ? 'failed' : 'delivered']++;
     this.unanswered = cause === 'unreachable' ? this.unanswered + 1 : 0;
-    if (this.unanswered >= Math.max(4, this.concurrency)) this.ending ??= 'down';
+    if (this.unanswered >= Math.max(4, this.concurrency)) this.tripped = true;
     events.emit('attempt', { service, situacao: verdict.situacao, durationMs });
     if (cause) log.warn({ service, token, cause }, 'item failed');
     const mayLandLater =
@@ -113,18 +122,26 @@ export class Drain {
   }
 
   /** A mapping that throws fails its own row, not the batch. */
-  private map(content: string | null): Mapped {
+  private map(content: string | null): { request: string } | { problem: string } {
     try {
-      return this.service.map(content ?? '');
+      const mapped = this.service.map(content ?? '');
+      return 'body' in mapped ? { request: JSON.stringify(mapped.body) } : mapped;
     } catch (error) {
       return { problem: `Registro ilegível: ${messageOf(error)}` };
     }
   }
 
   private async store(): Promise<number> {
-    const results = this.results.splice(0);
+    const results = [...this.results];
     if (results.length) await settle(this.context, results);
+    // Only now, so that a failed write is tried once more as the drain ends.
+    this.results.splice(0, results.length);
     return results.length;
+  }
+
+  private async finish(): Promise<void> {
+    while (this.open) await this.beat(0);
+    await this.store();
   }
 
   /** Waits one beat, or less if the open claims fall to `low`. */

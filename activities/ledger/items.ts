@@ -1,9 +1,9 @@
-import { sql } from 'kysely';
+import { sql, SqliteAdapter } from 'kysely';
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Verdict } from '../../workflows/contract';
 import { WoskError } from '../errors';
 import { chunks } from '../lists';
-import type { SourceRecord } from '../services/service';
+import { digestOf, type SourceRecord } from '../services/service';
 import { cut, fold } from '../text';
 import type { Timestamp } from '../time';
 import type { Ledger } from './ledger';
@@ -12,12 +12,20 @@ import type { Item, LedgerDb } from './tables';
 export type Changes = Partial<Item>;
 
 const MESSAGE_LENGTH = 2000;
+const KEY_LENGTH = 255;
 
 export const NO_BLOCKER = { blocker_type: null, blocker_key: null, blocker_document: null, blocker_token: null };
 
 export const partsOfItem = (item: Pick<Item, 'partes'>): string[] => JSON.parse(item.partes) as string[];
 
 export const searchText = (terms: readonly string[]): string => cut(fold(terms.join(' ')), 255);
+
+export const fitsLedger = (parts: readonly string[]): boolean => JSON.stringify(parts).length <= KEY_LENGTH;
+
+/** A key too long for the ledger is held as its start and its hash, so that its row can still be reported. */
+export function storableKey(parts: readonly string[]): readonly string[] {
+  return fitsLedger(parts) ? parts : [`${cut(parts.join('-'), 30)}…${digestOf(JSON.stringify(parts))}`];
+}
 
 /** The columns that a record read from LINX fills. */
 export function contentColumns({ parts, stamp, content, digest, terms }: SourceRecord) {
@@ -108,23 +116,25 @@ export async function* itemPages<C extends keyof Item>(
   columns: readonly C[],
   size = 500,
 ): AsyncGenerator<Pick<Item, C | 'token' | 'data'>[]> {
+  // Each engine ends its indexes with its own row key. Any other order would sort all the rows that share a time.
+  const place = sql.ref<string | number>(db.getExecutor().adapter instanceof SqliteAdapter ? 'rowid' : 'token');
   const query = db
     .selectFrom('wosk_queue')
     .select([...new Set(['token', 'data', ...columns] as const)] as (keyof Item)[])
+    .select(place.as('place'))
     .where('acao', '=', acao)
-    .where('situacao', '=', situacao)
-    .where('data', '<=', until)
-    .orderBy('data')
-    .orderBy('token')
-    .limit(size);
-  for (let page = await (from ? query.where('data', '>=', from) : query).execute(); ;) {
+    .where('situacao', '=', situacao);
+  const later = query.where('data', '<=', until).orderBy('data').orderBy(place);
+  for (let page = await (from ? later.where('data', '>=', from) : later).limit(size).execute(); ;) {
     const last = page.at(-1);
     if (!last) return;
+    const { data, place: after } = last;
+    const full = page.length === size;
+    for (const item of page) delete (item as Partial<typeof item>).place;
     yield page;
-    if (page.length < size) return;
-    page = await query
-      .where('data', '>=', last.data)
-      .where((eb) => eb.or([eb('data', '>', last.data), eb('token', '>', last.token)]))
-      .execute();
+    if (!full) return;
+    page = await query.where('data', '=', data).where(place, '>', after).orderBy(place).limit(size).execute();
+    const room = size - page.length;
+    if (room) page = page.concat(await later.where('data', '>', data).limit(room).execute());
   }
 }

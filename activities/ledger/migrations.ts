@@ -14,13 +14,14 @@ interface Index {
 }
 
 const TYPES = {
-  mysql: { ID: 'bigint auto_increment primary key', TIME: 'datetime(3)', BODY: 'longtext' },
-  sqlite: { ID: 'integer primary key', TIME: 'text', BODY: 'text' },
+  mysql: { ID: 'bigint auto_increment primary key', TIME: 'datetime(3)', BODY: 'longtext', KEY: 'varchar(255)' },
+  // MySQL ignores trailing spaces even in a binary collation.
+  sqlite: { ID: 'integer primary key', TIME: 'text', BODY: 'text', KEY: 'text collate rtrim' },
 };
 
 /** MySQL cannot roll back DDL, so each statement is safe to run again. */
 function table(engine: Engine, name: string, columns: string, indexes: Record<string, Index> = {}): string[] {
-  const body = columns.replace(/\b(ID|TIME|BODY)\b/g, (type) => TYPES[engine][type as 'ID']);
+  const body = columns.replace(/\b(ID|TIME|BODY|KEY)\b/g, (type) => TYPES[engine][type as 'ID']);
   const listed = Object.entries(indexes).map(([index, { on, unique, sparse }]) => ({
     head: `${unique ? 'unique ' : ''}index`,
     index: `${name}_${index}`,
@@ -43,7 +44,7 @@ function table(engine: Engine, name: string, columns: string, indexes: Record<st
 const MIGRATIONS: ((engine: Engine) => string[])[] = [
   (engine) => [
     ...table(engine, 'wosk_queue', `
-      token char(36) not null primary key, acao varchar(64) not null, chave varchar(255) not null,
+      token char(36) not null primary key, acao varchar(64) not null, chave KEY not null,
       partes varchar(320) not null, situacao tinyint not null, cause varchar(20), data_adicionado TIME not null,
       data TIME not null, stamp varchar(30), digest varchar(44) not null, version int not null, attempt char(36),
       expires_at TIME, failures int not null, due_at TIME, doubt int, branch varchar(255), document varchar(255),

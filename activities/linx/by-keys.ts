@@ -1,42 +1,60 @@
 import { sql, type Compilable, type Expression, type RawBuilder, type SqlBool } from 'kysely';
-import { chunks, groupBy } from '../lists';
+import { groupBy } from '../lists';
 import type { Linx, Row } from './linx';
 
 export type Parts = readonly string[];
 
-/** With up to four parts a key, this stays below SQL Server's 2,100 parameters. */
-const KEYS_PER_QUERY = 500;
+/** A key as a query binds it. */
+export type KeyValues = readonly (string | number | null)[];
+
+/** Below SQL Server's 2,100 parameters, and SQLite's 1,000 levels in an expression. */
+const MOST_PARAMETERS = 2000;
+const MOST_KEYS = 500;
 
 export function partsOf(row: Row, columns: readonly string[]): string[] {
   return columns.map((column) => row[column] ?? '');
 }
 
 /** Equal for keys that SQL Server's usual collation holds equal. */
-export function sameKey(parts: Parts): string {
+export function sameKey(parts: KeyValues): string {
   return JSON.stringify(parts).toUpperCase();
 }
 
-/** Runs `query` for each chunk of `keys`, giving it the condition that matches that chunk. */
+/** Spellings of one key share a chunk: a collation that ignores case would give its rows once for each chunk. */
+function keyChunks(keys: readonly KeyValues[]): KeyValues[][] {
+  const size = Math.min(MOST_KEYS, Math.floor(MOST_PARAMETERS / (keys[0]?.length ?? 1)));
+  const distinct = new Map(keys.map((key) => [JSON.stringify(key), key]));
+  const all: KeyValues[][] = [];
+  for (const spellings of groupBy(distinct.values(), sameKey).values()) {
+    const last = all.at(-1);
+    if (last && last.length + spellings.length <= size) last.push(...spellings);
+    else all.push(spellings);
+  }
+  return all;
+}
+
+/** Runs `query` for each chunk of `keys`, giving it the condition that matches that chunk. `exact` is as in `rows`. */
 export async function rowsByKeys(
   linx: Linx,
   columns: readonly string[],
-  keys: readonly Parts[],
+  keys: readonly KeyValues[],
   query: (match: RawBuilder<SqlBool>) => Compilable,
+  exact?: readonly string[],
 ): Promise<Row[]> {
-  const distinct = [...new Map(keys.map((key) => [sameKey(key), key])).values()];
   const pages: Row[][] = [];
-  for (const chunk of chunks(distinct, KEYS_PER_QUERY))
-    pages.push(await linx.rows(query(matchAny(columns.map(sql.ref), chunk))));
+  for (const chunk of keyChunks(keys)) pages.push(await linx.rows(query(matchAny(columns.map(sql.ref), chunk)), exact));
   return pages.flat();
 }
 
 /** `(a = 1 AND b IN (…)) OR (a = 2 AND b IN (…))`: T-SQL has no row values, and this form seeks on both engines. */
-export function matchAny(columns: readonly Expression<unknown>[], keys: readonly Parts[]): RawBuilder<SqlBool> {
+export function matchAny(columns: readonly Expression<unknown>[], keys: readonly KeyValues[]): RawBuilder<SqlBool> {
   const last = columns.length - 1;
-  const groups = [...groupBy(keys, (key) => JSON.stringify(key.slice(0, last))).values()].map((group) => {
-    const tests = columns.map((column, i) =>
-      i < last ? sql`${column} = ${group[0][i]}` : sql`${column} IN (${sql.join(group.map((key) => key[i]))})`,
-    );
+  const groupOf = (key: KeyValues) => JSON.stringify(key[last] === null ? key : key.slice(0, last));
+  const groups = [...groupBy(keys, groupOf).values()].map((group) => {
+    const tests = columns.map((column, i) => {
+      if (group[0][i] === null) return sql`${column} IS NULL`;
+      return i < last ? sql`${column} = ${group[0][i]}` : sql`${column} IN (${sql.join(group.map((key) => key[i]))})`;
+    });
     return sql`(${sql.join(tests, sql` AND `)})`;
   });
   return sql`(${sql.join(groups, sql` OR `)})`;

@@ -27,6 +27,17 @@ export interface LinxDialect {
 export const LOCK_TIMEOUT_MS = 10_000;
 export const LOCK_REFUSED = 'wosk: lock not granted';
 
+/** A row comparison without row values. NULL sorts first on both engines. */
+function spelledOut(columns: readonly Sql[], values: readonly unknown[]): RawBuilder<SqlBool> {
+  const equal = (i: number) => (values[i] === null ? sql`${columns[i]} IS NULL` : sql`${columns[i]} = ${values[i]}`);
+  const ranges = columns.map((column, i) => {
+    const greater = values[i] === null ? sql`${column} IS NOT NULL` : sql`${column} > ${values[i]}`;
+    return sql`(${sql.join([...columns.slice(0, i).map((_, j) => equal(j)), greater], sql` AND `)})`;
+  });
+  const any = sql<SqlBool>`(${sql.join(ranges, sql` OR `)})`;
+  return values[0] === null ? any : sql`${columns[0]} >= ${values[0]} AND ${any}`;
+}
+
 export const tsql: LinxDialect = {
   name: 'mssql',
   first: (query, count) => query.top(count),
@@ -41,13 +52,7 @@ export const tsql: LinxDialect = {
     return column;
   },
   day: (column) => column,
-  after(columns, values) {
-    const ranges = columns.map((column, i) => {
-      const ties = columns.slice(0, i).map((earlier, j) => sql`${earlier} = ${values[j]} AND `);
-      return sql`(${sql.join([...ties, sql`${column} > ${values[i]}`], sql``)})`;
-    });
-    return sql`${columns[0]} >= ${values[0]} AND (${sql.join(ranges, sql` OR `)})`;
-  },
+  after: spelledOut,
   cityName: (column) => sql`DBO.FX_REPLACE_CARACTER_ESPECIAL_NFE(DEFAULT, LTRIM(RTRIM(${column})))`,
   lock: (name) => sql`DECLARE @granted int;
 EXEC @granted = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = ${sql.lit(LOCK_TIMEOUT_MS)};
@@ -62,7 +67,8 @@ export const sqlite: LinxDialect = {
   datetime: (time) => sql`${time}`,
   exact: (column) => column,
   day: (column) => sql`replace(${column}, '-', '')`,
-  after: (columns, values) => sql`(${sql.join(columns)}) > (${sql.join(values)})`,
+  after: (columns, values) =>
+    values.includes(null) ? spelledOut(columns, values) : sql`(${sql.join(columns)}) > (${sql.join(values)})`,
   cityName: (column) => sql`FX_REPLACE_CARACTER_ESPECIAL_NFE(TRIM(${column}))`,
   // A transaction already holds the whole file.
   lock: () => sql`SELECT 1`,

@@ -57,10 +57,19 @@ export class Linx {
     return this.retrying(() => this.db.transaction().execute(work));
   }
 
-  async rows(query: Compilable): Promise<Row[]> {
+  /** The `keys` columns lose only their padding: to SQL, a key that ends in a tab is another key. */
+  async rows(query: Compilable, keys: readonly string[] = []): Promise<Row[]> {
     const compiled = query.compile();
     const { rows } = await this.retrying(() => this.db.executeQuery(compiled));
-    return rows.map((row) => toRow(row as Record<string, unknown>));
+    return (rows as Record<string, unknown>[]).map((raw) => {
+      const stored = keys.map((name) => raw[name]);
+      const row = toRow(raw);
+      for (const [i, name] of keys.entries()) {
+        const text = stored[i];
+        if (typeof text === 'string') row[name] = text.replace(/(?<! ) +$/, '');
+      }
+      return row;
+    });
   }
 
   async now(): Promise<Timestamp> {

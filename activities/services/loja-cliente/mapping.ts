@@ -7,7 +7,8 @@ const FOREIGN = { uf: 'EX', ibge: '9999999' };
 const SEVERAL = ' / ';
 
 const digits = (text: string): string => text.replace(/\D/g, '');
-const seconds = (time: string | null | undefined): string | null => (time ? time.slice(0, 19) : null);
+/** A `date` column has no time of day. */
+const seconds = (time: string | null | undefined): string | null => (time ? `${time} 00:00:00`.slice(0, 19) : null);
 
 /** One row for a customer that the city or country join repeats. Codes that disagree are all kept, to be reported. */
 export function mergeLookUps(rows: [Row, ...Row[]]): Row {
