@@ -2,7 +2,7 @@ import iconv from 'iconv-lite';
 import ms from 'ms';
 import { z } from 'zod';
 
-const duration = z
+export const duration = z
   .string()
   .regex(/^\d+(\.\d+)?\s*(ms|s|m|h|d)$/, 'expected a duration such as 500ms, 10s or 24h')
   .transform((text) => Math.round(ms(text as ms.StringValue)));

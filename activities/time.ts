@@ -26,6 +26,17 @@ export function displayTime(time: Timestamp): string {
   return saoPauloTime(epochOf(time)).replace(/^(\d+)-(\d+)-(\d+) (.{8}).*/, '$3/$2/$1 $4');
 }
 
+/** `45 s`, `12 min`, `3 h 5 min`, `4 d 2 h`: the same in English and in Portuguese. */
+export function span(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 1) return `${Math.max(0, Math.floor(ms / 1000))} s`;
+  if (minutes < 60) return `${minutes} min`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 24 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} d ${hours % 24} h`;
+}
+
+export const ageOf = (time: Timestamp): string => span(Date.now() - epochOf(time));
+
 /** Doubles from `first` with each failure, up to `most`. */
 export function backoff(failures: number, first: number, most: number): number {
   return Math.min(most, first * 2 ** Math.max(0, failures - 1));

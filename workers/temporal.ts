@@ -1,4 +1,4 @@
-import { Client, Connection } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { withoutBlanks } from './configuration';
 import { blaming } from './context';
@@ -16,6 +16,8 @@ export function temporalConfig() {
 
 /** For a command. A worker uses its native connection. */
 export async function withTemporal<T>(work: (client: Client) => Promise<T>): Promise<T> {
+  // Loaded here, as `queue show` needs only the namespace.
+  const { Client, Connection } = await import('@temporalio/client');
   const { connectionOptions, namespace } = temporalConfig();
   const connection = await blaming(
     'TEMPORAL_ADDRESS',

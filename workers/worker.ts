@@ -15,6 +15,7 @@ import { CUPOM_SERVICE } from '../workflows/contract';
 import { loadSettings } from './configuration';
 import { blaming, createLog, openContext } from './context';
 import { metricsRoute } from './http/metrics';
+import { painel } from './http/painel/routes';
 import { createHttpServer } from './http/server';
 import { accessRefused, isRegistered, register, wasBound } from './registration';
 import { checkRoles, requiredSettings, ROLES, type Role } from './roles';
@@ -77,7 +78,10 @@ async function serveHttp(context: Context, link: Link, inbound: boolean) {
       if (await matchCallbacks(context, callback)) link.current?.deliveries.wake(CUPOM_SERVICE);
     },
     inbound,
-    plugins: [metricsRoute(context)],
+    plugins: [
+      metricsRoute(context),
+      painel(context, temporalConfig().namespace, (name) => link.current?.deliveries.wake(name)),
+    ],
   });
   const url = await blaming(portSetting, app.listen({ host: settings.HTTP_HOST, port }));
   log.info({ url }, 'listening');

@@ -5,11 +5,15 @@ import { loadEnvFile } from '../env-file';
 import { captureCommand } from './capture';
 import { demoCommand } from './demo';
 import { doctorCommand } from './doctor';
+import { warn } from './output';
+import { pauseCommands } from './pause';
+import { queueCommand } from './queue';
 import { reportCommand } from './report';
 import { reconcileCommand } from './reconcile';
 import { replayCommand } from './replay';
 import { sandboxCommand } from './sandbox';
 import { startDateCommand } from './start-date';
+import { statusCommand } from './status';
 import { takeoverCommand } from './takeover';
 import { workerCommand } from './worker';
 
@@ -20,7 +24,10 @@ const program = new Command('wosk')
 // A command imports what only it needs when it runs, so that the others start quickly.
 demoCommand(program);
 workerCommand(program);
+statusCommand(program);
+queueCommand(program);
 captureCommand(program);
+pauseCommands(program);
 reportCommand(program);
 reconcileCommand(program);
 doctorCommand(program);
@@ -31,6 +38,6 @@ sandboxCommand(program);
 
 program.hook('preSubcommand', () => loadEnvFile());
 program.parseAsync().catch((error) => {
-  console.error(messageOf(error));
+  warn(messageOf(error));
   process.exitCode = 1;
 });

@@ -1,9 +1,11 @@
 import { hostname, userInfo } from 'node:os';
 import type { Context } from '../../activities/context';
 import { messageOf } from '../../activities/errors';
+import { openLedger } from '../../activities/ledger/ledger';
+import type { LedgerContext } from '../../activities/operations/filter';
 import { SERVICES } from '../../activities/services';
 import { loadSettings } from '../configuration';
-import { createLog, openContext } from '../context';
+import { blaming, createLog, openContext } from '../context';
 
 /** Who the audit says ran a command. */
 export const actor = (): string => `${process.env.USER ?? userInfo().username}@${hostname()}`;
@@ -17,6 +19,13 @@ export async function withContext<T>(work: (context: Context) => Promise<T>, { m
   } finally {
     await context.close();
   }
+}
+
+/** Opens the ledger alone, so that the command starts quickly and answers while LINX is down. */
+export async function withLedger<T>(work: (context: LedgerContext) => Promise<T>): Promise<T> {
+  const settings = loadSettings(process.env, SERVICES, ['LEDGER_URL']);
+  const ledger = await blaming('LEDGER_URL', openLedger(settings.LEDGER_URL ?? ''));
+  return work({ settings, services: SERVICES, ledger }).finally(() => ledger.close());
 }
 
 /** Has the workers take up now what a command made due. Without Temporal it is still safe in the ledger. */

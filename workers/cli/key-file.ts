@@ -1,0 +1,164 @@
+/** Keys as people paste them, or save them from a spreadsheet. */
+import { createReadStream } from 'node:fs';
+import { parse } from 'csv-parse/sync';
+import iconv from 'iconv-lite';
+import { codeOf, messageOf, WoskError } from '../../activities/errors';
+import type { Service } from '../../activities/services/service';
+import { cut, fold } from '../../activities/text';
+import { grouped } from './output';
+
+type Keyed = Pick<Service, 'keyColumns' | 'keyProblem'>;
+
+interface Line {
+  number: number;
+  cells: string[];
+}
+
+export interface KeyFile {
+  keys: string[];
+  /** Lines taken for a title or a heading of ours to guess, so that the operator can be told. */
+  skipped: string[];
+}
+
+export const MOST_MEGABYTES = 20;
+export const MOST_KEYS = 100_000;
+const MOST_PROBLEMS = 10;
+const SEPARATORS = ['\t', ';', '|', ','];
+const SCIENTIFIC = /^\d+(?:[.,]\d+)?E\+\d+$|^\d[.,]\d+E\d+$/i;
+const KEY_HEADINGS = ['CHAVE', 'CHAVES', 'KEY', 'KEYS'];
+/** What people call a key's columns, beside their names in LINX. */
+const HEADINGS: Record<string, string[]> = {
+  CODIGO_CLIENTE: ['CODIGO', 'CODCLIENTE', 'CODIGODOCLIENTE'],
+  LQ_FILIAL: ['FILIAL'],
+  LQ_DOC: ['DOC', 'DOCUMENTO', 'NUMERO', 'CUPOM'],
+  LQ_SERIE: ['SERIE'],
+};
+
+/** Reads a file, or standard input for `-`. */
+export async function readKeyFile(path: string, service: Keyed): Promise<KeyFile> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > MOST_MEGABYTES * 2 ** 20)
+        throw new Error(`it is over ${MOST_MEGABYTES} MB; split it`);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new WoskError(`Cannot read ${path}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}.`);
+  }
+  return parseKeys(Buffer.concat(chunks), service);
+}
+
+export function parseKeys(bytes: Buffer, service: Keyed): KeyFile {
+  const lines = linesOf(bytes);
+  const header = lines.find(({ cells }) => columnsIn(cells, service));
+  const columns = header && columnsIn(header.cells, service);
+  const first = lines.findIndex((line) => line === header || line.cells.some(looksLikeKey));
+  // Keys above a heading would be lost without a word, so there the heading is just one more bad line.
+  const headed = header && columns && !lines.slice(first, lines.indexOf(header)).some(({ cells }) => isKeys(cells));
+  const start = headed ? lines.indexOf(header) + 1 : Math.max(0, first);
+
+  const keys = new Set<string>();
+  const problems: string[] = [];
+  for (const { number, cells } of lines.slice(start)) {
+    if (headed && cells.join() === header.cells.join()) continue;
+    const used = headed ? columns.map((column) => cells[column] ?? '') : cells;
+    if (!used.some(Boolean)) continue;
+    const named = headed ? [joined(used)] : keysIn(used, service);
+    const problem = problemOf(used, named, service);
+    if (problem && problems.push(`Line ${number}: ${problem}.`) === MOST_PROBLEMS) break;
+    for (const key of named) keys.add(key);
+    if (keys.size > MOST_KEYS) throw new WoskError(`The file has over ${grouped(MOST_KEYS)} keys. Split it.`);
+  }
+  if (problems.length) throw new WoskError([...problems, 'Nothing was captured.'].join('\n'));
+  if (!keys.size) throw new WoskError('The file holds no keys.');
+  const skipped = headed ? [] : lines.slice(0, start);
+  return {
+    keys: [...keys],
+    skipped: skipped.map(({ number, cells }) => `line ${number}, "${shown(cells.join(' '))}"`),
+  };
+}
+
+function linesOf(bytes: Buffer): Line[] {
+  // Excel's "Unicode text" is UTF-16, and always begins with a byte order mark.
+  const text = iconv.decode(bytes, /^(fffe|feff)/.test(bytes.toString('hex', 0, 2)) ? 'utf-16' : 'utf-8');
+  if (text.includes('\0')) throw new WoskError('This is not a text file. Save the sheet as CSV or as Unicode text.');
+  const sample = text
+    .slice(0, 100_000)
+    .replace(/"[^"]*"/g, '')
+    .split(/[\r\n]/);
+  const uses = (separator: string) => sample.filter((line) => line.includes(separator)).length;
+  const delimiter = SEPARATORS.reduce((best, separator) => (uses(separator) > 2 * uses(best) ? separator : best));
+  const lines: Line[] = [];
+  try {
+    parse(text.replace(/\r\n?/g, '\n'), {
+      delimiter,
+      relax_column_count: true,
+      relax_quotes: true,
+      skip_empty_lines: true,
+      on_record(record: string[], { lines: number }) {
+        const cells = record.map(cellText);
+        if (cells.some(Boolean)) lines.push({ number, cells });
+        return null;
+      },
+    });
+  } catch (error) {
+    throw new WoskError(`The file cannot be read as CSV. ${shown(messageOf(error), 200)}`);
+  }
+  return lines;
+}
+
+/** Without what a spreadsheet adds: `="000123"`, `'000123`, `123.0`, invisible marks, typographic hyphens. */
+function cellText(cell: string): string {
+  return cell
+    .replace(/\p{Cf}/gu, '')
+    .replace(/\p{Pd}/gu, '-')
+    .trim()
+    .replace(/^=?["'“‘](.*?)["'”’]?$/s, '$1')
+    .replace(/^(\d+)[.,]00?$/, '$1');
+}
+
+/** The columns that hold the key, if these cells are headings. A cupom needs only its first three. */
+function columnsIn(cells: readonly string[], { keyColumns }: Keyed): number[] | undefined {
+  if (cells.some(looksLikeKey)) return undefined;
+  const plain = (name: string) => fold(name).replace(/[^A-Z]/g, '');
+  const headings = cells.map(plain);
+  const under = (namesOf: (column: string) => string[]) => {
+    const found = keyColumns.map((column) => headings.findIndex((heading) => namesOf(column).includes(heading)));
+    const leading = found.includes(-1) ? found.slice(0, found.indexOf(-1)) : found;
+    return leading.length >= Math.min(3, keyColumns.length) ? leading : undefined;
+  };
+  const whole = headings.findIndex((heading) => KEY_HEADINGS.includes(heading));
+  return (
+    under((column) => [plain(column)]) ??
+    under((column) => [plain(column), ...(HEADINGS[column] ?? [])]) ??
+    (whole < 0 ? undefined : [whole])
+  );
+}
+
+const isDate = (word: string): boolean => /^(\d\d?\/\d\d?\/\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d(:\d\d)?)$/.test(word);
+const looksLikeKey = (cell: string): boolean => cell.split(/\s+/).every((word) => /\d/.test(word) && !isDate(word));
+const isKeys = (cells: readonly string[]): boolean => cells.filter(Boolean).every(looksLikeKey);
+const joined = (parts: readonly string[]): string => parts.join('-');
+const shown = (text: string, length = 60): string => cut(text, length);
+
+/** A line with no heading above it: whole keys side by side, the parts of one key, or a key and then remarks. */
+function keysIn(cells: readonly string[], service: Keyed): string[] {
+  const filled = cells.slice(cells.findIndex(Boolean), cells.findLastIndex(Boolean) + 1);
+  const words = filled.flatMap((cell) => (looksLikeKey(cell) ? cell.split(/\s+/) : cell));
+  const whole = words.filter((word) => looksLikeKey(word) && !service.keyProblem(word));
+  return whole.length ? whole : [joined(words.slice(0, service.keyColumns.length))];
+}
+
+function problemOf(cells: readonly string[], keys: readonly string[], service: Keyed): string | undefined {
+  const rounded = cells.find((cell) => SCIENTIFIC.test(cell));
+  if (rounded) {
+    return `"${shown(rounded)}" is in scientific notation, which has lost digits. Format the column as text and fill it again`;
+  }
+  for (const key of keys) {
+    const problem = service.keyProblem(key);
+    if (problem) return `"${shown(key)}" is not a key: ${problem}`;
+  }
+  return undefined;
+}

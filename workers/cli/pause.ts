@@ -1,0 +1,31 @@
+import { Argument, type Command } from 'commander';
+import { WoskError } from '../../activities/errors';
+import { switchDestination } from '../../activities/operations/pause';
+import { DESTINATIONS } from '../../activities/services/service';
+import { output } from './output';
+import { actor, promptWorkers, withLedger } from './session';
+
+export function pauseCommands(program: Command): void {
+  for (const paused of [true, false]) {
+    program
+      .command(paused ? 'pause' : 'resume')
+      .description(paused ? 'stop sending to a destination, while capture goes on' : 'send to a destination again')
+      .addArgument(new Argument('<destination>', DESTINATIONS.join(' or ')))
+      .option('--json', 'print JSON')
+      .action((name: string, options: { json?: boolean }) =>
+        withLedger(async ({ ledger, services }) => {
+          const destination = DESTINATIONS.find((known) => known === name.toLowerCase());
+          if (!destination) throw new WoskError(`Unknown destination "${name}". Give ${DESTINATIONS.join(' or ')}.`);
+          const changed = await switchDestination(ledger, destination, paused, actor());
+          const served = services.filter((service) => service.destination === destination);
+          if (!paused) await promptWorkers(served.map((service) => service.name));
+          const done = paused
+            ? `Paused ${destination}. Requests in flight finish, and capture goes on. Undo with "wosk resume ${destination}".`
+            : `Resumed ${destination}.`;
+          output({ destination, paused, changed }, options, () => [
+            changed ? done : `${destination} was ${paused ? 'already' : 'not'} paused.`,
+          ]);
+        }),
+      );
+  }
+}

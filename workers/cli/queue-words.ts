@@ -1,0 +1,112 @@
+/** How the commands name an item's state, and how operators name items to them. */
+import { InvalidArgumentError, type Command } from 'commander';
+import { WoskError } from '../../activities/errors';
+import type { Filter, LedgerContext, Listed } from '../../activities/operations/filter';
+import { searchItems } from '../../activities/operations/search';
+import { ledgerTime, parseTypedDate, parseTypedEnd } from '../../activities/operations/typed-date';
+import { serviceNamed } from '../../activities/services';
+import { cut } from '../../activities/text';
+import { displayTime } from '../../activities/time';
+import { CUPOM_SERVICE, FINAL_CAUSES, OPEN_CAUSES, Situacao, type Cause } from '../../workflows/contract';
+import { table, warn } from './output';
+
+export const STATE_NAMES: Record<Situacao, string> = {
+  [Situacao.pending]: 'pending',
+  [Situacao.sending]: 'sending',
+  [Situacao.success]: 'delivered',
+  [Situacao.suspended]: 'suspended',
+  [Situacao.error]: 'error',
+  [Situacao.awaitingCallback]: 'callback',
+};
+
+export const stateOf = ({ situacao, cause }: Pick<Listed, 'situacao' | 'cause'>): string =>
+  cause ? `${STATE_NAMES[situacao]} (${cause})` : STATE_NAMES[situacao];
+
+export function itemTable(items: readonly Listed[]): string[] {
+  return table([
+    ['service', 'key', 'state', 'since', 'message'],
+    ...items.map((item) => [
+      item.acao,
+      item.chave,
+      stateOf(item),
+      displayTime(item.data),
+      cut(item.mensagem ?? '', 80),
+    ]),
+  ]);
+}
+
+export interface FilterOptions extends Omit<Filter, 'situacoes'> {
+  situacao?: Situacao[];
+}
+
+const CAUSES = [...FINAL_CAUSES, ...OPEN_CAUSES];
+const CRITERIA = ['situacao', 'cause', 'message', 'group', 'branch', 'since', 'until'] as const;
+const MOST_MATCHES = 20;
+
+function parseCause(typed: string): Cause {
+  const cause = CAUSES.find((known) => known === typed.toLowerCase().replace(/[-_]/, ' '));
+  if (!cause) throw new InvalidArgumentError(`The causes are ${CAUSES.join(', ')}.`);
+  return cause;
+}
+
+function parseSituacoes(list: string): Situacao[] {
+  const all = Object.values(Situacao);
+  return [...new Set(list.toLowerCase().split(','))].flatMap((typed) => {
+    const named = all.filter((situacao) => ['all', String(situacao), STATE_NAMES[situacao]].includes(typed.trim()));
+    if (!named.length) throw new InvalidArgumentError(`Give 0 to 5, all, or ${Object.values(STATE_NAMES).join(', ')}.`);
+    return named;
+  });
+}
+
+/** An unset shell variable gives an empty value, which must not widen a filter to everything. */
+function filled(typed: string): string {
+  if (!typed.trim()) throw new InvalidArgumentError('It is empty.');
+  return typed.trim();
+}
+
+export const withServiceOption = (command: Command): Command =>
+  command.option('--service <name>', 'only this service', filled).option('--json', 'print JSON');
+
+export function withFilterOptions(command: Command, byDefault: string): Command {
+  return withServiceOption(command)
+    .option('--situacao <list>', `numbers or names, or all (default: ${byDefault})`, parseSituacoes)
+    .option('--cause <cause>', CAUSES.join(', '), parseCause)
+    .option('--message <text>', 'part of the message', filled)
+    .option('--group <id>', 'a group of similar errors, from "wosk status"', filled)
+    .option('--branch <filial>', 'cupons of this branch', filled)
+    .option('--since <date>', 'last changed at or after, in São Paulo time', (date) => ledgerTime(parseTypedDate(date)))
+    .option('--until <date>', 'last changed up to', (date) => ledgerTime(parseTypedEnd(date)));
+}
+
+export const hasCriteria = (options: FilterOptions): boolean => CRITERIA.some((name) => options[name] !== undefined);
+
+export const serviceOf = ({ services }: LedgerContext, { service }: FilterOptions): string | undefined =>
+  service && serviceNamed(services, service).name;
+
+export function filterOf(context: LedgerContext, options: FilterOptions, byDefault: readonly Situacao[]): Filter {
+  const { situacao, cause, message, group, branch, since, until } = options;
+  if (since && until && since > until) throw new WoskError('--since is after --until.');
+  const situacoes = [...new Set(situacao ?? (cause || group ? [Situacao.error] : byDefault))];
+  return { situacoes, service: serviceOf(context, options), cause, message, group, branch, since, until };
+}
+
+/** The one item that these words name. Where several match, it lists them and fails. */
+export async function oneItem(context: LedgerContext, words: string[], options: FilterOptions, exactly = false) {
+  const text = words.join(' ');
+  const search = { service: serviceOf(context, options), limit: MOST_MATCHES };
+  const { items, more, exact } = await searchItems(context.ledger, text, search);
+  const [item] = items;
+  if (!item) {
+    throw new WoskError(
+      `Nothing in the ledger matches "${text}". If LINX has it, capture it by its key, as in\n` +
+        `  wosk capture ${CUPOM_SERVICE} FILIAL-DOC-SERIE`,
+    );
+  }
+  if (items.length > 1 || (exactly && !exact)) {
+    warn(...itemTable(items));
+    const matches = items.length > 1 ? `matches ${more ? 'over ' : ''}${items.length} items` : 'is only part of a key';
+    throw new WoskError(`"${text}" ${matches}. Give the whole key. Nothing was changed.`);
+  }
+  if (!exact) warn(`"${text}" is part of ${item.chave} or of its customer's details, and of no other item.`);
+  return item;
+}

@@ -1,0 +1,96 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { WoskError } from '../../activities/errors';
+import { listItems, UNDELIVERED } from '../../activities/operations/filter';
+import { itemStory } from '../../activities/operations/item-story';
+import { searchItems } from '../../activities/operations/search';
+import { output } from './output';
+import { retryCommand, type RetryOptions } from './queue-retry';
+import { describeStory } from './queue-show';
+import * as words from './queue-words';
+import { actor, promptWorkers, withContext, withLedger } from './session';
+
+type Options = words.FilterOptions & { json?: boolean };
+
+const ITEM = 'a token, a key, a branch and a number (01SD0001 123), or part of a key, name or document';
+const MOST_LISTED = 100_000;
+
+const wholeNumber = (least: number, most: number) => (typed: string) => {
+  const number = /^\d+$/.test(typed) ? Number(typed) : NaN;
+  if (!(number >= least && number <= most)) throw new InvalidArgumentError(`Give digits, from ${least} to ${most}.`);
+  return number;
+};
+
+export function queueCommand(program: Command): void {
+  const queue = program.command('queue').description('find, understand and mend items');
+
+  words
+    .withFilterOptions(queue.command('list'), 'all but delivered')
+    .description('list the newest items that match a filter or a search')
+    .argument('[text...]', ITEM)
+    .option('--limit <count>', 'how many to list', wholeNumber(1, MOST_LISTED), 50)
+    .action(list);
+
+  words
+    .withServiceOption(queue.command('show'))
+    .description('where an item stands: its attempts, blockers, content and run')
+    .argument('<item...>', ITEM)
+    .option('--full', 'print the whole content, and each request and reply')
+    .action(show);
+
+  words
+    .withFilterOptions(queue.command('retry'), 'error')
+    .description('read one item, or all that match a filter, from LINX again and send them')
+    .argument('[item...]', ITEM)
+    .option('--all', 'every item in error')
+    .option('--dry-run', 'say what would be sent, and change nothing')
+    .option('--force', 'also resend a cupom that Protheus has or may have; with a filter, needs --cause and --expect')
+    .option('--expect <count>', 'go ahead only if exactly this many would be sent', wholeNumber(0, 1e9))
+    .action((item: string[], options: RetryOptions) => withContext((context) => retryCommand(context, item, options)));
+
+  words
+    .withServiceOption(queue.command('release'))
+    .description('send a suspended or incomplete cupom as it is')
+    .argument('<item...>', ITEM)
+    .action(releaseItem);
+}
+
+function list(text: string[], options: Options & { limit: number }): Promise<void> {
+  return withLedger(async (context) => {
+    const { limit } = options;
+    if (text.length && words.hasCriteria(options)) throw new WoskError('Give either a text to find or a filter.');
+    const filter = words.filterOf(context, options, UNDELIVERED);
+    const { items, more } = text.length
+      ? await searchItems(context.ledger, text.join(' '), { service: filter.service, limit, related: true })
+      : await listItems(context, filter, limit);
+    output({ items, more }, options, () => [
+      ...(items.length ? words.itemTable(items) : ['No item matches.']),
+      ...(more ? [`There are more than these ${limit}: raise --limit, or narrow the filter.`] : []),
+    ]);
+  });
+}
+
+function show(item: string[], options: Options & { full?: boolean }): Promise<void> {
+  return withLedger(async (context) => {
+    const [{ token }, { temporalConfig }] = await Promise.all([
+      words.oneItem(context, item, options),
+      import('../temporal.js'),
+    ]);
+    const story = await itemStory(context, token, temporalConfig().namespace);
+    output(story, options, () => describeStory(story, options.full ?? false));
+  });
+}
+
+function releaseItem(named: string[], options: Options): Promise<void> {
+  return withContext(async (context) => {
+    const { release, wakeUp } = await import('../../activities/services/protheus-cupom-fiscal/delivery/transitions.js');
+    const item = await words.oneItem(context, named, options);
+    const { token, chave } = item;
+    const outcome = await release(context, token, actor(), wakeUp());
+    if (outcome === 'no items') throw new WoskError(`${chave} has no item, and a cupom is never sent without one.`);
+    if (outcome === 'not held') {
+      throw new WoskError(`Only a suspended or incomplete cupom can be released. ${chave} is: ${words.stateOf(item)}.`);
+    }
+    await promptWorkers([item.acao]);
+    output({ token, chave, outcome }, options, () => [`Released ${chave}. It is sent as it is.`]);
+  });
+}
