@@ -117,10 +117,14 @@ export function redacted(text: string, secrets: readonly (string | undefined)[])
 }
 
 /** For a reply that is yet to be judged. A short secret stays, as replacing it could change the verdict. */
+export function withoutLongSecrets(text: string, secrets: readonly (string | undefined)[]): string {
+  const long = secrets.filter((secret) => secret && secret.length >= SHORT_SECRET);
+  return redacted(text, long);
+}
+
 export function withoutSecrets(exchange: Exchange, secrets: readonly (string | undefined)[]): Exchange {
   if (exchange.kind !== 'reply') return exchange;
-  const long = secrets.filter((secret) => secret && secret.length >= SHORT_SECRET);
-  return { ...exchange, text: redacted(exchange.text, long) };
+  return { ...exchange, text: withoutLongSecrets(exchange.text, secrets) };
 }
 
 export function parseJson(text: string): unknown {

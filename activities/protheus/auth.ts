@@ -6,6 +6,10 @@ export type Credentials = { header?: string } | { problem: string };
 
 const tokenSchema = z.object({ access_token: z.string().min(1), expires_in: z.coerce.number().positive().catch(3600) });
 
+export function basicCredentials({ PROTHEUS_USER: user, PROTHEUS_PASSWORD: password = '' }: Settings): string {
+  return Buffer.from(`${user}:${password}`).toString('base64');
+}
+
 /** Gives the Authorization header. All senders share one OAuth2 token, and one request to renew it. */
 export class Authenticator {
   private token: { header: string; renewAt: number } | undefined;
@@ -21,7 +25,7 @@ export class Authenticator {
   async credentials(): Promise<Credentials> {
     const { PROTHEUS_AUTH, PROTHEUS_USER: user, PROTHEUS_PASSWORD: password = '' } = this.settings;
     if (!user) return {};
-    if (PROTHEUS_AUTH === 'basic') return { header: `Basic ${this.basic()}` };
+    if (PROTHEUS_AUTH === 'basic') return { header: `Basic ${basicCredentials(this.settings)}` };
     if (this.token && Date.now() < this.token.renewAt) return this.token;
     return (this.renewal ??= this.renew(user, password).finally(() => (this.renewal = undefined)));
   }
@@ -34,12 +38,9 @@ export class Authenticator {
 
   /** What a reply could echo, and nobody may store. */
   secrets(): (string | undefined)[] {
-    return this.settings.PROTHEUS_USER ? [this.basic(), ...this.recentTokens, this.settings.PROTHEUS_PASSWORD] : [];
-  }
-
-  private basic(): string {
-    const { PROTHEUS_USER: user, PROTHEUS_PASSWORD: password = '' } = this.settings;
-    return Buffer.from(`${user}:${password}`).toString('base64');
+    return this.settings.PROTHEUS_USER
+      ? [basicCredentials(this.settings), ...this.recentTokens, this.settings.PROTHEUS_PASSWORD]
+      : [];
   }
 
   private async renew(username: string, password: string): Promise<Credentials> {

@@ -4,6 +4,7 @@ import { claimDue } from '../../activities/illi/claims';
 import { updateMonitor } from '../../activities/ledger/monitor';
 import { purge } from '../../activities/retention';
 import { SERVICES } from '../../activities/services';
+import { matchCallbacks, storeCallback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
 import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons } from '../../sandbox/linx/store';
 import { ago, HOUR, seedItems } from '../report/seed';
@@ -97,6 +98,21 @@ test('a stopped purge goes on from where it was, and a finished one visits nothi
   expect(await purge(context, cfop)).toMatchObject({ items: 0 });
   expect(transactions).toHaveBeenCalledTimes(3);
   expect(await withContent()).toEqual([]);
+});
+
+test('a callback repeated after the purge leaves no text behind', async () => {
+  const [{ token }] = await seed([DELIVERED], cupom);
+  const attempt = { token, attempt: token, kind: 'post', started_at: OLD, situacao: 5, message: '' };
+  await db
+    .insertInto('wosk_attempt')
+    .values({ ...attempt, zb_filial: '1', zb_id: '7' })
+    .execute();
+  await purge(context, cupom);
+  await storeCallback(context, { filial: '1', id: '7', body: { Mensagem: 'OK ZULMIRA' } });
+  expect(await matchCallbacks(context)).toBe(1);
+  expect(JSON.stringify(await Promise.all(['wosk_queue', 'wosk_attempt', 'wosk_callback'].map(all)))).not.toContain(
+    'ZULMIRA',
+  );
 });
 
 test('only old unmatched callbacks are dropped', async () => {

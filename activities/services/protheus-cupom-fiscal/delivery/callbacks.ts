@@ -1,7 +1,9 @@
 import { Situacao } from '../../../../workflows/contract';
 import type { Context } from '../../../context';
+import { withoutLongSecrets } from '../../../http-exchange';
 import { appendAttempts, attemptRow } from '../../../ledger/history';
 import { withItem } from '../../../ledger/items';
+import { basicCredentials } from '../../../protheus/auth';
 import { judgeBody } from '../../../protheus/reply';
 import { cut } from '../../../text';
 import { epochOf, timestamp } from '../../../time';
@@ -16,8 +18,13 @@ export interface Callback {
 /** A callback can beat the POST's reply, but not the POST. One from long before belongs to an earlier use of the id. */
 const CLOCK_SLACK_MS = 3_600_000;
 
-export async function storeCallback({ ledger }: Context, { filial, id, body }: Callback): Promise<void> {
-  const row = { zb_filial: filial, zb_id: id, body: JSON.stringify(body), received_at: timestamp() };
+export async function storeCallback({ ledger, settings }: Context, { filial, id, body }: Callback): Promise<void> {
+  // Protheus's error log can quote the request's credentials, and a refusal goes on to the workflow's history.
+  const secrets = [basicCredentials(settings), settings.PROTHEUS_PASSWORD, settings.CALLBACK_TOKEN];
+  const json = JSON.stringify(body, (_, value: unknown) =>
+    typeof value === 'string' ? withoutLongSecrets(value, secrets) : value,
+  );
+  const row = { zb_filial: filial, zb_id: id, body: json, received_at: timestamp() };
   await ledger.db.insertInto('wosk_callback').values(row).execute();
 }
 
@@ -46,8 +53,15 @@ export async function matchCallbacks(
   let matched = 0;
   for (const { id, body, received_at, token, attempt } of pairs) {
     const settled = await withItem(ledger, token, async (tx, item) => {
-      const taken = tx.updateTable('wosk_callback').set({ token }).where('id', '=', id).where('token', 'is', null);
+      // The purge does not come back to a cupom, so a repeat that arrives after it leaves no text behind.
+      const purged = item.situacao === Situacao.success && item.conteudo === null;
+      const taken = tx
+        .updateTable('wosk_callback')
+        .set({ token, ...(purged && { body: null }) })
+        .where('id', '=', id)
+        .where('token', 'is', null);
       if (!(await taken.executeTakeFirstOrThrow()).numUpdatedRows) return undefined;
+      if (purged) return item;
       const expected = { doc: item.document ?? '', subjects: settings.PROTHEUS_DUPLICATE_SUBJECTS };
       const verdict = judgeBody(JSON.parse(body ?? '{}') as Callback['body'], expected);
       const reply = cut(body ?? '', 8000);
