@@ -65,6 +65,7 @@ async function serveHttp(context: Context, link: Link, inbound: boolean) {
   const port = settings[portSetting];
   if (port === undefined) return undefined;
   const promptCapture = async () => void (link.current && (await promptCycle(link.current.client, lojaCliente.name)));
+  const wake = (service: string) => link.current?.deliveries.wake(service);
   const app = await createHttpServer({
     settings,
     log,
@@ -75,13 +76,10 @@ async function serveHttp(context: Context, link: Link, inbound: boolean) {
       // A callback that is acknowledged into the wrong ledger is lost.
       if (!link.current && !(await wasBound(context))) throw new WoskError('the ledger is not yet bound to Temporal');
       await storeCallback(context, callback);
-      if (await matchCallbacks(context, callback)) link.current?.deliveries.wake(CUPOM_SERVICE);
+      if (await matchCallbacks(context, callback)) wake(CUPOM_SERVICE);
     },
     inbound,
-    plugins: [
-      metricsRoute(context),
-      painel(context, temporalConfig().namespace, (name) => link.current?.deliveries.wake(name)),
-    ],
+    plugins: [metricsRoute(context), ...(inbound ? [painel(context, temporalConfig().namespace, wake)] : [])],
   });
   const url = await blaming(portSetting, app.listen({ host: settings.HTTP_HOST, port }));
   log.info({ url }, 'listening');

@@ -13,7 +13,7 @@ const BRANCHES = 40;
  */
 export async function fillLedger({ db, engine }, rows, { errors = Math.floor(rows / 1000), contentBytes = 300 } = {}) {
   const mysql = engine === 'mysql';
-  const join = (...parts) => (mysql ? `concat(${parts.join(', ')})` : `(${parts.join(' || ')})`);
+  const join = (...parts) => (mysql ? `concat(${parts.join(', ')})` : `((${parts.join(') || (')}))`);
   const pad = (value, width) => (mysql ? `lpad(${value}, ${width}, '0')` : `printf('%0${width}d', ${value})`);
   const div = (a, b) => `(${a} ${mysql ? 'div' : '/'} ${b})`;
   const either = (test, yes, no) => `case when ${test} then ${yes} else ${no} end`;

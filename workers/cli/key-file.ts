@@ -23,6 +23,7 @@ export interface KeyFile {
 export const MOST_MEGABYTES = 20;
 export const MOST_KEYS = 100_000;
 const MOST_PROBLEMS = 10;
+const MOST_TITLE_LINES = 50;
 const SEPARATORS = ['\t', ';', '|', ','];
 const SCIENTIFIC = /^\d+(?:[.,]\d+)?E\+\d+$|^\d[.,]\d+E\d+$/i;
 const KEY_HEADINGS = ['CHAVE', 'CHAVES', 'KEY', 'KEYS'];
@@ -52,7 +53,7 @@ export async function readKeyFile(path: string, service: Keyed): Promise<KeyFile
 
 export function parseKeys(bytes: Buffer, service: Keyed): KeyFile {
   const lines = linesOf(bytes);
-  const header = lines.find(({ cells }) => columnsIn(cells, service));
+  const header = lines.slice(0, MOST_TITLE_LINES).find(({ cells }) => columnsIn(cells, service));
   const columns = header && columnsIn(header.cells, service);
   const first = lines.findIndex((line) => line === header || line.cells.some(looksLikeKey));
   // Keys above a heading would be lost without a word, so there the heading is just one more bad line.
@@ -122,14 +123,16 @@ function cellText(cell: string): string {
 /** The columns that hold the key, if these cells are headings. A cupom needs only its first three. */
 function columnsIn(cells: readonly string[], { keyColumns }: Keyed): number[] | undefined {
   if (cells.some(looksLikeKey)) return undefined;
-  const plain = (name: string) => fold(name).replace(/[^A-Z]/g, '');
-  const headings = cells.map(plain);
+  const plain = (name: string) => fold(name).replace(/[^A-Z\uFFFD]/g, '');
+  // Excel's plain CSV is not UTF-8, so any letter may stand where an accented one was lost.
+  const headings = cells.map((cell) => new RegExp(`^${plain(cut(cell, 64)).replaceAll('\uFFFD', '.')}$`));
+  const indexOf = (names: string[]) => headings.findIndex((heading) => names.some((name) => heading.test(name)));
   const under = (namesOf: (column: string) => string[]) => {
-    const found = keyColumns.map((column) => headings.findIndex((heading) => namesOf(column).includes(heading)));
+    const found = keyColumns.map((column) => indexOf(namesOf(column)));
     const leading = found.includes(-1) ? found.slice(0, found.indexOf(-1)) : found;
     return leading.length >= Math.min(3, keyColumns.length) ? leading : undefined;
   };
-  const whole = headings.findIndex((heading) => KEY_HEADINGS.includes(heading));
+  const whole = indexOf(KEY_HEADINGS);
   return (
     under((column) => [plain(column)]) ??
     under((column) => [plain(column), ...(HEADINGS[column] ?? [])]) ??
