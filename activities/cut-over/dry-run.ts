@@ -26,7 +26,7 @@ export interface DryRunOptions {
 
 /** What capture would enqueue, and what would become of it. It sends nothing, and writes to neither database. */
 export async function* dryRun(context: Context, service: Service, options: DryRunOptions): AsyncGenerator<Preview> {
-  const pages = options.keys?.length
+  const pages = options.keys
     ? byKeys(context, service, options.keys, options.force ? 'force' : 'always')
     : byCycle(context, service, options.position);
   for await (const page of paced(pages, options.signal)) yield* page;

@@ -10,8 +10,9 @@ import { freshLedgerUrl } from '../support/ledger';
 import { runWosk } from '../support/wosk';
 
 let world;
-beforeEach(async () => void (world = await freshWorld()));
-afterEach(() => world.drop());
+beforeAll(async () => void (world = await freshWorld()));
+afterEach(() => world.clear());
+afterAll(() => world.drop());
 
 const at = (day) => `${day} 00:00:00.000`;
 const DAYS = ['2024-01-10', '2024-02-10', '2024-03-10'];
@@ -114,6 +115,18 @@ describe('a dry run', () => {
     ]);
     await world.capture(lojaCliente);
     expect(await previews(lojaCliente)).toEqual([]);
+  });
+
+  test('from the command line, needs no Temporal and leaves the cursor alone, even with --since', async () => {
+    const rows = DAYS.map((day, i) => sampleCliente(i, { DATA_PARA_TRANSFERENCIA: at(day) }));
+    await insertClientes(world.linx, rows);
+    const before = await world.dump();
+    const dry = (...args) => world.wosk('capture', 'LojaCliente', '--dry-run', ...args);
+    const since = await dry('--since', '01/02/2024', '--json');
+    expect([since.status, JSON.parse(since.stdout).map(({ key }) => key)]).toEqual([0, [1, 2].map(clienteCode)]);
+    const byKey = await dry(clienteCode(0), '404');
+    expect(byKey).toMatchObject({ status: 1, stdout: expect.stringMatching(/^send \d+\n {2}\{.*\nnot found 404\n$/) });
+    expect(await world.dump()).toEqual(before);
   });
 
   test('by key, protects a delivered cupom as a real capture does, and sees a duplicate of it', async () => {

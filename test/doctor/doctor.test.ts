@@ -26,7 +26,15 @@ async function doctor(env = {}, ...args) {
   const { findings } = JSON.parse(stdout);
   const at = (level) => findings.filter((finding) => finding.level === level);
   for (const { fix } of [...at('error'), ...at('warning')]) expect(fix).toMatch(/\w/);
-  const checks = (level) => [...new Set(at(level).map(({ check }) => check))];
+  // The server at TEST_LINX_URL may well be on UTC, which the doctor is right to point out.
+  const judged = ({ check }) => !(process.env.TEST_LINX_URL && check === 'LINX clock');
+  const checks = (level) => [
+    ...new Set(
+      at(level)
+        .filter(judged)
+        .map(({ check }) => check),
+    ),
+  ];
   return { status, findings, checks, errors: at('error').map(({ message }) => message) };
 }
 

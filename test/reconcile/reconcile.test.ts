@@ -11,8 +11,9 @@ import { insertClientes, insertCupons, markCupomIntegrado, TABLE } from '../../s
 import { FLAGGED, freshWorld } from './world';
 
 let world;
-beforeEach(async () => void (world = await freshWorld()));
-afterEach(() => world.drop());
+beforeAll(async () => void (world = await freshWorld()));
+afterEach(() => world.clear());
+afterAll(() => world.drop());
 
 const daysAgo = (days) => saoPauloTime(Date.now() - days * 86_400_000).slice(0, 10);
 const run = (service, options = {}) => reconcile(world, service, { actor: 'test', ...options });

@@ -1,4 +1,5 @@
 import { runCycle } from '../../activities/capture/cycle';
+import { TABLE } from '../../sandbox/linx/store';
 import { freePort } from '../../sandbox/ports';
 import { freshContext } from '../support/context';
 import { runWosk } from '../support/wosk';
@@ -8,8 +9,17 @@ export async function freshWorld() {
   const context = await freshContext({ CAPTURE_LIMIT: '2', TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` });
   const { db } = context.ledger;
   const rows = (table) => db.selectFrom(table).selectAll().execute();
+  /** Far quicker than a new database on a server. */
+  async function clear() {
+    for (const part of ['cliente', 'header', 'itens', 'parcelas', 'trocas', 'trocaItens', 'cupomIntegrado'])
+      await context.linx.db.deleteFrom(TABLE[part]).execute();
+    for (const table of ['wosk_queue', 'wosk_monitor', 'wosk_audit', 'wosk_follow_up'] as const)
+      await db.deleteFrom(table).execute();
+    await db.deleteFrom('wosk_state').where('name', 'like', 'reconcile/%').execute();
+  }
   return {
     ...context,
+    clear,
     rows,
     capture: (service) => runCycle(context, service, { onEnqueued() {}, signal: new AbortController().signal }),
     keys: async () => (await rows('wosk_queue')).map(({ chave }) => chave).sort(),

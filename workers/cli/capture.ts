@@ -13,6 +13,7 @@ import { serviceNamed } from '../../activities/services';
 import type { Service } from '../../activities/services/service';
 import { duration } from '../../activities/settings';
 import { timestamp } from '../../activities/time';
+import { printDryRun } from './dry-run';
 import { counted, grouped, output, progressBar, warn } from './output';
 import { actor, promptWorkers, withContext } from './session';
 
@@ -20,6 +21,7 @@ interface Options {
   file?: string;
   since?: string;
   force?: boolean;
+  dryRun?: boolean;
   wait?: boolean;
   timeout: string;
   json?: boolean;
@@ -46,6 +48,7 @@ export function captureCommand(program: Command): void {
     .option('--file <path>', 'read the keys from a text or CSV file, or from standard input with -')
     .addOption(new Option('--since <date>', 'read again what LINX stamped since then').conflicts(['file', 'force']))
     .option('--force', 'with keys: also resend a cupom that Protheus has or may have')
+    .addOption(new Option('--dry-run', 'show what would be sent, and send and mark nothing').conflicts('wait'))
     .option('--wait', 'wait until the items are delivered, fail, or wait for something else')
     .option('--timeout <duration>', 'how long to wait for the cycle and the items', '5m')
     .option('--json', 'print JSON')
@@ -60,6 +63,11 @@ async function capture(context: Context, service: Service, keys: string[], optio
   const byKey = keys.length > 0 || options.file !== undefined;
   if (byKey && options.since !== undefined) throw new WoskError('Give either keys or --since.');
   if (!byKey && options.force) throw new WoskError('--force needs the keys of the cupons to resend.');
+  if (options.dryRun)
+    return printDryRun(context, service, {
+      ...options,
+      keys: byKey ? await keysOf(service, keys, options) : undefined,
+    });
 
   const { data, lines, captured } = byKey
     ? await captureKeys(context, service, keys, options)
@@ -70,11 +78,15 @@ async function capture(context: Context, service: Service, keys: string[], optio
   else if (settled) output(settled, {}, describeSettling);
 }
 
-async function captureKeys(context: Context, service: Service, typed: string[], options: Options): Promise<Capture> {
+async function keysOf(service: Service, typed: string[], options: Options): Promise<string[]> {
   const { readKeyFile } = await import('./key-file.js');
   const file = options.file === undefined ? undefined : await readKeyFile(options.file, service);
   for (const line of file?.skipped ?? []) warn(`Skipped as a title or heading: ${line}`);
-  const keys = [...typed, ...(file?.keys ?? [])];
+  return [...typed, ...(file?.keys ?? [])];
+}
+
+async function captureKeys(context: Context, service: Service, typed: string[], options: Options): Promise<Capture> {
+  const keys = await keysOf(service, typed, options);
   const { items, missing } = await captureByKey(context, service, keys, { actor: actor(), force: options.force });
   const tokens = [...new Set(items.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token))];
   if (tokens.length) await promptWorkers([service.name]);
