@@ -1,12 +1,26 @@
 import Database from 'better-sqlite3';
 import { CompiledQuery, SqliteDialect, SqliteDriver, type DatabaseConnection, type Dialect } from 'kysely';
+import { codeOf } from './errors';
 
 const CACHED_STATEMENTS = 200;
+const BUSY_MS = 10_000;
+
+/** SQLite does not wait for this lock by itself, and workers that start together all want it on a new file. */
+function useWal(database: Database.Database): void {
+  for (const until = Date.now() + BUSY_MS; ;) {
+    try {
+      return void database.pragma('journal_mode = WAL');
+    } catch (error) {
+      if (!codeOf(error).startsWith('SQLITE_BUSY') || Date.now() > until) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+}
 
 export function openSqlite(file: string, options: Database.Options = {}): Database.Database {
-  const database = new Database(file, { timeout: 10_000, ...options });
+  const database = new Database(file, { timeout: BUSY_MS, ...options });
   // The file keeps its mode, so only who may create it sets that. Opening it to look then writes nothing.
-  if (!options.fileMustExist) database.pragma('journal_mode = WAL');
+  if (!options.fileMustExist) useWal(database);
   database.pragma('cache_size = -65536');
   return database;
 }

@@ -53,7 +53,7 @@ export const tsql: LinxDialect = {
   },
   day: (column) => column,
   after: spelledOut,
-  cityName: (column) => sql`DBO.FX_REPLACE_CARACTER_ESPECIAL_NFE(DEFAULT, LTRIM(RTRIM(${column})))`,
+  cityName: (column) => sql`dbo.FX_REPLACE_CARACTER_ESPECIAL_NFE(DEFAULT, LTRIM(RTRIM(${column})))`,
   lock: (name) => sql`DECLARE @granted int;
 EXEC @granted = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = ${sql.lit(LOCK_TIMEOUT_MS)};
 IF @granted < 0 RAISERROR(${sql.lit(LOCK_REFUSED)}, 16, 1);`,

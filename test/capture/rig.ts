@@ -15,7 +15,7 @@ import { freshContext } from '../support/context';
 export const OLD = '2024-01-02 08:00:00.000';
 export const range = (count, from = 1) => Array.from({ length: count }, (_, i) => from + i);
 
-const { signal } = new AbortController();
+const never = () => new AbortController().signal;
 
 /** Capture and delivery on real SQL and HTTP, without Temporal. One pair of databases a file, emptied for each test. */
 export function useRig() {
@@ -30,9 +30,9 @@ export function useRig() {
       const base = { ILLI_URL: rig.illi.url, RETRY_FIRST: '1h', RETRY_MOST: '1h' };
       return { ...rig.context, settings: loadSettings({ ...base, ...env }, SERVICES) };
     },
-    cycle: (env = {}, service = lojaCliente) => runCycle(rig.with(env), service, { onEnqueued() {}, signal }),
+    cycle: (env = {}, service = lojaCliente) => runCycle(rig.with(env), service, { onEnqueued() {}, signal: never() }),
     byKey: (keys, service = lojaCliente) => captureByKey(rig.with(), service, keys, { actor: 'test' }),
-    async drain(env = {}, { service = lojaCliente, failedProbes = 0, stop = signal } = {}) {
+    async drain(env = {}, { service = lojaCliente, failedProbes = 0, stop = never() } = {}) {
       const context = rig.with(env);
       const client = new Illi(context.settings);
       return new Drain(context, client, service).run(failedProbes, stop).finally(() => client.close());
