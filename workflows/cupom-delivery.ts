@@ -105,8 +105,10 @@ export async function cupomDelivery({ token }: CupomInput): Promise<void> {
 
       case 'failed':
         if (!alarm.rung) {
-          show(Situacao.error, step.cause, 'Corrija a causa e use `wosk queue retry`, que inicia outra execução.');
-          throw ApplicationFailure.nonRetryable(step.message, step.cause);
+          const advice = `Corrija a causa e use \`wosk queue retry ${token}\`, que inicia outra execução.`;
+          show(Situacao.error, step.cause, `**${literal(step.message)}**\n\n${advice}`);
+          // The fault is the cupom's, and a stack trace would bury its message in the Web UI.
+          throw Object.assign(ApplicationFailure.nonRetryable(step.message, step.cause, advice), { stack: '' });
         }
         step = await review();
         break;

@@ -21,10 +21,10 @@ export const shortPath = (path: string): string => relative(process.cwd(), path)
 /** Where to look and what to try, while the demo runs. */
 export function guide({ url, uiUrl, launcher, logFile }: World): string {
   const wosk = shortPath(launcher);
-  const cupons = encodeURIComponent('WorkflowType="cupomDelivery"');
+  const samples = encodeURIComponent('WoskBranch="01SD0001"');
   return `
 Look
-  Temporal UI   ${uiUrl}/namespaces/default/workflows?query=${cupons}
+  Temporal UI   ${uiUrl}/namespaces/default/workflows?query=${samples}
   Panel         ${url}/painel   (any user name, password ${TOKENS.OPERATOR_TOKEN})
   API           ${url}/docs
   Metrics       ${url}/metrics
@@ -33,7 +33,7 @@ Look
 Try, in another terminal in this folder
   ${wosk} status
   ${wosk} queue retry ${DOC.rejected}     # Protheus takes the rejected cupom this time
-  ${wosk} queue release ${DOC.stuck}   # it waits for a customer who never comes
+  ${wosk} queue release ${DOC.stuck}   # sends the suspended cupom as it is
   curl ${url}/rest/cliente -H 'Authorization: Bearer ${TOKENS.PDV_TOKEN}' -H 'Content-Type: application/json' -d '${JSON.stringify(CLIENTE)}'
 
 The shops keep selling. Ctrl-C stops everything.`;

@@ -16,6 +16,7 @@ export async function writeLauncher(home: string, main: string, settings: Record
   // These stand in for the user's Temporal profiles, and for the `.env` of the current folder.
   const own = { ...settings, TEMPORAL_CONFIG_FILE: join(home, 'temporal.toml'), WOSK_ENV_FILE: join(home, '.env') };
   await writeFile(own.TEMPORAL_CONFIG_FILE, '[profile.default]\n');
+  await writeFile(own.WOSK_ENV_FILE, '');
   const launcher = join(home, 'wosk');
   const script = `#!/usr/bin/env node
 const kept = Object.entries(process.env).filter(([name]) => ${JSON.stringify(KEPT)}.includes(name));

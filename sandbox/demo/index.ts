@@ -1,7 +1,7 @@
 import { messageOf, WoskError } from '../../activities/errors';
 import { guide, shortPath } from './guide';
 import { REPORT } from './report';
-import { protheusScript, SAMPLES, type Sample } from './samples';
+import { protheusScript, SAMPLES, STUCK, type Sample } from './samples';
 import { keepSelling } from './shops';
 import { startWorld, type World, type WorldPlan } from './world';
 
@@ -20,7 +20,8 @@ export async function runDemo(plan: DemoPlan): Promise<void> {
     const world = await startWorld(plan, (step) => deferred.unshift(step));
     say(`Running on loopback, with its data in ${shortPath(world.home)}\n`);
     world.protheus.script(protheusScript(world));
-    const outcomes = await Promise.all(SAMPLES.map((sample) => tell(world, sample)));
+    const samples = plan.exit ? SAMPLES : [...SAMPLES, STUCK];
+    const outcomes = await Promise.all(samples.map((sample) => tell(world, sample)));
     outcomes.push(await tell(world, REPORT));
     if (outcomes.includes(false))
       throw new WoskError(`\nA sample did not end as it should. The worker's log is ${shortPath(world.logFile)}`);

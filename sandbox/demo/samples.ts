@@ -141,3 +141,13 @@ export const SAMPLES: Sample[] = [
     },
   },
 ];
+
+/** It never settles by itself, so only a demo that keeps running has it. */
+export const STUCK: Sample = {
+  name: 'no cliente',
+  async run(world) {
+    await sell(world, { doc: DOC.stuck, cliente: clienteCode(SAMPLE_CLIENTES + 2) });
+    await reaches(world, DOC.stuck, 0, { situacao: Situacao.suspended });
+    return `cupom ${DOC.stuck} is suspended, as Protheus lacks its customer`;
+  },
+};

@@ -1,14 +1,14 @@
 /** What goes on after the samples: the shops sell, and the demo tells what the user's own actions bring about. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Situacao } from '../../workflows/contract';
-import { clienteCode } from '../linx/samples';
 import { seeded } from '../random';
 import { saveMail } from './report';
 import { DOC, sell } from './samples';
-import { SAMPLE_CLIENTES, SAMPLE_CODES } from './stock';
+import { SAMPLE_CODES } from './stock';
 import type { World } from './world';
 
-const BRANCHES = ['01SD0001', '01SD0002', '01SD0003'];
+/** Not the samples' branch, so that they stay easy to find. */
+const BRANCHES = ['01SD0002', '01SD0003', '01SD0010'];
 const SALE_GAP_MS = 2000;
 const SALES_PER_LINE = 30;
 
@@ -18,7 +18,6 @@ export async function keepSelling(world: World, say: (line: string) => void): Pr
   const unannounced = new Set(SAMPLE_CODES);
   const mendable = new Set([DOC.rejected, DOC.stuck]);
   const delivered = ledger.db.selectFrom('wosk_queue').select('token').where('situacao', '=', Situacao.success);
-  await sell(world, { doc: DOC.stuck, cliente: clienteCode(SAMPLE_CLIENTES + 2) });
 
   for (let sales = 1; ; sales++) {
     const doc = String(Number(DOC.stuck) + sales).padStart(6, '0');
