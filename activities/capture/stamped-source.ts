@@ -2,7 +2,7 @@ import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { Context } from '../context';
 import { WoskError } from '../errors';
 import { knownItems, storableKey } from '../ledger/items';
-import { partsOf, rowsByKeys } from '../linx/by-keys';
+import { partsOf, refs, rowsByKeys } from '../linx/by-keys';
 import type { Linx, Row } from '../linx/linx';
 import { groupBy } from '../lists';
 import type { Page, SourceRecord } from '../services/service';
@@ -79,7 +79,10 @@ export class StampedSource {
     for (;;) {
       const query = orderBy(this.after(linx, sweep.after, startDate), this.order);
       const { records, last } = await this.changed(context, query, limit * KEY_PAGE_FACTOR);
-      if (!last) return yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
+      if (!last) {
+        yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
+        return;
+      }
       sweep = { ...sweep, after: valuesOf(last, this.order) };
       yield { read: limit * KEY_PAGE_FACTOR, records, position: { cursor, floor, sweep } };
     }
@@ -102,7 +105,7 @@ export class StampedSource {
       );
       yield records;
       if (!last) return;
-      query = all.where(linx.dialect.after(key.map(sql.ref), valuesOf(last, key)));
+      query = all.where(linx.dialect.after(refs(key), valuesOf(last, key)));
     }
   }
 
@@ -148,7 +151,7 @@ export class StampedSource {
     const [stamp, ...parts] = cursor ?? [];
     const query = this.table(linx);
     if (stamp && parts.length && !(startDate && stamp < startDate)) {
-      return query.where(dialect.after(this.order.map(sql.ref), [dialect.datetime(stamp), ...parts]));
+      return query.where(dialect.after(refs(this.order), [dialect.datetime(stamp), ...parts]));
     }
     const from = stamp ? later(startDate, stamp) : startDate;
     return from ? query.where(STAMP, '>=', dialect.datetime(from)) : query;

@@ -94,7 +94,7 @@ async function onMysql(uri: string, { log }: LedgerOptions): Promise<Ledger> {
     dateStrings: true,
   });
   const dialect = new MysqlDialect({
-    pool: pool as unknown as ConstructorParameters<typeof MysqlDialect>[0]['pool'],
+    pool: pool,
     async onCreateConnection(connection) {
       // No gap locks, and each read sees what other workers have committed. The mode fixes how text is escaped.
       for (const setting of ['transaction isolation level read committed', "sql_mode = 'STRICT_ALL_TABLES'"]) {

@@ -11,6 +11,8 @@ export type KeyValues = readonly (string | number | null)[];
 const MOST_PARAMETERS = 2000;
 const MOST_KEYS = 500;
 
+export const refs = (columns: readonly string[]): Expression<unknown>[] => columns.map((column) => sql.ref(column));
+
 export function partsOf(row: Row, columns: readonly string[]): string[] {
   return columns.map((column) => row[column] ?? '');
 }
@@ -42,7 +44,7 @@ export async function rowsByKeys(
   exact?: readonly string[],
 ): Promise<Row[]> {
   const pages: Row[][] = [];
-  for (const chunk of keyChunks(keys)) pages.push(await linx.rows(query(matchAny(columns.map(sql.ref), chunk)), exact));
+  for (const chunk of keyChunks(keys)) pages.push(await linx.rows(query(matchAny(refs(columns), chunk)), exact));
   return pages.flat();
 }
 

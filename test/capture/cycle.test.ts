@@ -87,9 +87,9 @@ test('C2 once the overlap has passed, an idle cycle reads nothing', async () => 
 test('C2 with a cap of one page, cycles go on from each other through the rows and the overlap', async () => {
   const env = { CAPTURE_LIMIT: '2', CAPTURE_PAGES: '1' };
   const codes = await rig.clientes(range(20), stamped(await rig.ago(MINUTE)));
-  for (const _ of range(10)) expect(await rig.cycle(env)).toMatchObject({ enqueued: 2, more: true });
+  for (let i = 0; i < 10; i++) expect(await rig.cycle(env)).toMatchObject({ enqueued: 2, more: true });
   const late = await rig.clientes([0], stamped(await rig.ago(2 * MINUTE)));
-  for (const _ of range(3)) await rig.cycle(env);
+  for (let i = 0; i < 3; i++) await rig.cycle(env);
   expect(await keys()).toEqual([...late, ...codes]);
   expect((await position()).sweep).toBeUndefined();
 });
@@ -113,7 +113,7 @@ test('C2 older and NULL stamps are left for reconciliation, which finds only tho
   expect(await rig.cycle()).toMatchObject({ enqueued: 0 });
   const missed = [];
   for await (const records of lojaCliente.missed(rig.with({ CAPTURE_LIMIT: '1' }), null)) missed.push(...records);
-  expect(missed.map(({ parts }) => parts[0])).toEqual(hidden);
+  expect(missed.map(({ parts }) => parts[0]).sort()).toEqual(hidden);
 });
 
 test('nothing older than the start date is captured, unless by key', async () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { defineIlliService } from '../../activities/illi/define-service';
 import { insertRows } from '../../sandbox/linx/store';
-import { range, useRig } from './rig';
+import { useRig } from './rig';
 
 const rig = useRig();
 const STAMP = 'DATA_PARA_TRANSFERENCIA';
@@ -124,7 +124,7 @@ test('C1 whatever the ties, the page size and the cap, each row is read exactly 
         await Promise.all([rig.run('DELETE FROM SOLTO'), rig.emptyLedger()]);
         await insert(rows);
         let read = 0;
-        for (const _ of range(rows.length + 1)) {
+        for (let i = 0; i < rows.length + 1; i++) {
           const counts = await rig.cycle({ CAPTURE_LIMIT: `${limit}`, CAPTURE_PAGES: `${pages}` }, solto);
           read += counts.read;
           if (!counts.more) break;

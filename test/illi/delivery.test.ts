@@ -111,7 +111,7 @@ describe('D1 one sender a key, always of the newest version', () => {
       once(() => ({ kind: 'drop' }));
       await rig.drain();
       for (const version of later) await change(code, version).then(() => rig.drain());
-      for (const _ of range(2)) await rig.timePasses().then(() => rig.drain());
+      for (let i = 0; i < 2; i++) await rig.timePasses().then(() => rig.drain());
       expect(versionsSent()).toEqual(['v1', ...later, later.at(-1)]);
       expect(await rig.item(code)).toMatchObject({ situacao: 2, due_at: null, doubt: null });
     },

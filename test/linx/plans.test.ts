@@ -120,8 +120,8 @@ test("looking up a cupom's cliente and origins scans no table", async () => {
 
 test('saving a customer from the PDV scans no table', async () => {
   const body = { CLIENTE_VAREJO: 'Ana', FILIAL: '1', PF_PJ: true, ESTRANGEIRO: false, CPF_CGC: '52998224725' };
-  for (const _ of ['insert', 'update'])
-    expect(await scansOf(() => saveCliente(context.linx, clienteSchema.parse(body), ''))).toEqual([]);
+  const save = () => saveCliente(context.linx, clienteSchema.parse(body), '');
+  expect(await scansOf(() => save().then(save))).toEqual([]);
 });
 
 test('walking items that share one time seeks each page, and sorts nothing', async () => {
