@@ -180,10 +180,11 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
       return work().finally(() => (disturbance.to = Date.now()));
     },
 
-    /** Waits for as long as Protheus keeps taking cupons. Says whether the condition came to hold. */
+    /** Waits for as long as records keep arriving or faults keep striking. Says whether the condition came to hold. */
     async waitFor(condition: () => unknown): Promise<boolean> {
       for (let seen = -1, since = 0; !(await condition()); await pause(100)) {
-        if (seen !== protheus.accepted.length) [seen, since] = [protheus.accepted.length, Date.now()];
+        const progress = protheus.accepted.length + illi.accepted.length + disturbances.length;
+        if (seen !== progress) [seen, since] = [progress, Date.now()];
         if (Date.now() - since > patienceMs) return false;
       }
       return true;
