@@ -21,7 +21,7 @@ export interface Sale {
   staged?: boolean;
   linesMissing?: boolean;
   inCycle?: boolean;
-  /** The customer that LINX gave it after Protheus had it. */
+  /** The customer that LINX gave it after it was claimed and may have been posted. */
   correctedTo?: string;
 }
 

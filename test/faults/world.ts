@@ -190,9 +190,11 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
       return true;
     },
 
+    /** An unreachable cupom is retried by itself, so it counts as pending. */
     async situacaoOf({ doc }: Sale) {
-      const query = ledger.db.selectFrom('wosk_queue').select('situacao').where('document', '=', doc);
-      return (await query.executeTakeFirst())?.situacao;
+      const query = ledger.db.selectFrom('wosk_queue').select(['situacao', 'cause']).where('document', '=', doc);
+      const item = await query.executeTakeFirst();
+      return item?.cause === 'unreachable' ? 0 : item?.situacao;
     },
   };
 }

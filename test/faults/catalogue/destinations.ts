@@ -47,14 +47,16 @@ async function unknownId(world: World, random: Random) {
 /** Two new branches each get the first `ZB_ID`, and opposite verdicts. */
 async function oneIdTwoBranches(world: World) {
   const { shop, protheus, traps } = world;
+  let when: CallbackPlan['when'] = 'held';
   const pair = [undefined, 'Produto sem cadastro'].map((reject) => {
     const sale = shop.draft({ doc: shop.hiddenDoc(), filial: shop.newBranch(), staged: true });
-    traps.protheus.add((posted) => (posted === sale ? { kind: 'callback', when: 'held', reject } : undefined));
+    traps.protheus.add((posted) => (posted === sale ? { kind: 'callback', when, reject } : undefined));
     return sale;
   });
   await shop.sell(...pair);
   await world.waitFor(async () => (await Promise.all(pair.map(world.situacaoOf))).every((situacao) => situacao >= 4));
   const ours = ({ body }) => pair.some(({ filial }) => filial === body.ZB_FILIAL);
+  when = 'after';
   void protheus.releaseCallbacks(ours);
   return protheus.callbacks.filter(ours).length === 2;
 }

@@ -39,8 +39,7 @@ async function correctedCustomer(world: World, afterDelivery: boolean) {
   const sale = shop.draft({ doc: shop.hiddenDoc(), cliente: wrong, staged: true });
   await shop.sell(sale);
   const rests = afterDelivery ? [2, 4] : [3];
-  await world.waitFor(async () => rests.includes(await world.situacaoOf(sale)));
-  if ((await world.situacaoOf(sale)) !== rests[0]) return false;
+  if (!(await world.waitFor(async () => rests.includes(await world.situacaoOf(sale))))) return false;
   if (afterDelivery) {
     await shop.correct(sale, right, { CAPTURADO_ISNAPP: 0 });
     sale.correctedTo = right;
