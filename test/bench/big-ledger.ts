@@ -32,7 +32,7 @@ export async function fillLedger({ db, engine }, rows, { errors = Math.floor(row
   const failed = `(n * ${errors}) % ${rows} < ${errors}`;
   const suspended = `not (${failed}) and n % 3000 in (1, 2, 4)`;
   const refusal = either(
-    'n % 5 > 0',
+    'n % 7 > 0',
     join(`'Cupom '`, document, `': produto '`, 'n', `' não cadastrado na filial '`, branch),
     join(`'TES 5'`, 'n % 90', `' inválida para o documento '`, document),
   );
