@@ -23,11 +23,15 @@ export interface CauseGroup {
 const COMPARED_LENGTH = 160;
 const MOST_MESSAGES = 5;
 
+/** The name in `Cliente # Ana da Silva bloqueado`. In a message that is all capitals there is no telling its end. */
+const NAME_AFTER_CODE = /# (?:- )?(?:\p{Lu}\S* (?:d[aeo]s? (?=\p{Lu}))?)+(?=\p{Ll})/gu;
+
 /** The start of a message, with `#` for each word that holds a digit. */
 export function patternOf(message: string | null): string {
   return cut(message ?? '', COMPARED_LENGTH)
     .replace(/\w+(?:[-./,:]\w+)*/g, (word) => (/\d/.test(word) ? '#' : word))
     .replace(/\s+/g, ' ')
+    .replace(NAME_AFTER_CODE, '# ')
     .trim();
 }
 

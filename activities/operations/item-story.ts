@@ -74,7 +74,9 @@ async function blockersOf(db: LedgerDb, first: Item): Promise<Link[]> {
     seen.add(held.token);
     const { blocker_type: type, blocker_key: key } = held;
     const next: string | null = held.blocker_token;
-    const item: (Listed & Held) | undefined = next ? await query.where('token', '=', next).executeTakeFirst() : undefined;
+    const item: (Listed & Held) | undefined = next
+      ? await query.where('token', '=', next).executeTakeFirst()
+      : undefined;
     chain.push({ type, key, item });
     held = item;
   }

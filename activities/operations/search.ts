@@ -1,8 +1,7 @@
-import { sql, type SqlBool } from 'kysely';
+import { sql } from 'kysely';
 import { WoskError } from '../errors';
 import { partsOfItem } from '../ledger/items';
 import type { Ledger } from '../ledger/ledger';
-import type { Tables } from '../ledger/tables';
 import { bareDocument, fold } from '../text';
 import { LISTED, type Found, type Listed } from './filter';
 
@@ -53,7 +52,9 @@ export async function searchItems(ledger: Ledger, typed: string, options: Search
 
   const spellings = [...new Set([fold(text), ...(MASKED_DOCUMENT.test(text) ? [bareDocument(text)] : [])])];
   const words = fold(text).split(/[ /-]+/);
-  const keyed = await withValue('chave', [text, ...spellings, words.join('-'), words.map(withoutZeros).join('-')]);
+  // Zeros mean nothing in a key made of numbers, but customers `00123` and `123` are two people.
+  const joined = words.length > 1 ? [words.join('-'), words.map(withoutZeros).join('-')] : [];
+  const keyed = await withValue('chave', [text, ...spellings, ...joined]);
   if (words.length > 1 && keyed.length && !related) return result(keyed, true);
   const numbers = words.slice(0, MOST_WORDS).flatMap((word) => paddings(word, WIDEST_NUMBER));
   const cupons = [
@@ -80,15 +81,16 @@ function namesCupom(words: readonly string[], item: Listed): boolean {
 
 /** Newest first, through the index that holds the text, so that no row is read unless it matches. */
 function containing({ db, engine }: Ledger, spellings: string[][], { service, limit }: SearchOptions) {
-  const hint = engine === 'mysql' ? sql`force index (wosk_queue_search)` : sql`indexed by wosk_queue_search`;
-  const has = (word: string) => sql<SqlBool>`search like ${`%${word.replace(/[!%_]/g, '!$&')}%`} escape '!'`;
-  const tokens = sql<Pick<Tables['wosk_queue'], 'token'>>`(
+  // MySQL compares bytes twice as fast as characters.
+  const [hint, text] =
+    engine === 'mysql'
+      ? [sql`force index (wosk_queue_search)`, sql`cast(search as binary)`]
+      : [sql`indexed by wosk_queue_search`, sql`search`];
+  const has = (word: string) => sql`instr(${text}, ${word}) > 0`;
+  const tests = spellings.map((words) => sql.join(words.map(has), sql` and `));
+  const tokens = sql<Pick<Listed, 'token'>>`(
     select token from wosk_queue ${hint}
-    where (${sql.join(
-      spellings.map((words) => sql.join(words.map(has), sql` and `)),
-      sql` or `,
-    )})
-    ${service ? sql`and acao = ${service}` : sql``}
+    where (${sql.join(tests, sql` or `)}) ${service ? sql`and acao = ${service}` : sql``}
     order by data_adicionado desc limit ${sql.lit(limit + 1)})`;
   return db
     .selectFrom(tokens.as('hit'))

@@ -1,4 +1,5 @@
 import { readMonitor, updateMonitor } from '../../activities/ledger/monitor';
+import { patternOf } from '../../activities/operations/error-groups';
 import { listItems } from '../../activities/operations/filter';
 import { itemStory } from '../../activities/operations/item-story';
 import { lastDay } from '../../activities/operations/last-day';
@@ -21,6 +22,12 @@ const ERRORS = { situacoes: [4] };
 let context;
 const open = async () => void (context = await freshContext());
 const drop = () => context.drop();
+
+test.each([
+  ["Cliente 529.982.247-25 Ana da Silva D'Ávila bloqueado", 'Cliente # bloqueado'],
+  ['CLIENTE 12 NAO CADASTRADO', 'CLIENTE # NAO CADASTRADO'],
+  ['Total de 1.234,50\r\n na filial 01SD0001.', 'Total de # na filial #.'],
+])('%j is grouped as %j', (message, pattern) => expect(patternOf(message)).toBe(pattern));
 
 describe('finding an item', () => {
   const found = async (text, options = {}) =>

@@ -19,6 +19,7 @@ describe('a file of keys', () => {
     ['parts apart by spaces', '01SD0001 000123 001\n01SD0002 000124 001'],
     ['parts in columns', '\ufeffsep=;\n01SD0001;="000123";\'001;;\n;01SD0002;"000124";001\n;;;'],
     ['under a title', 'Pendências de 02/01/2027\n\nCupons\n01SD0001-000123-001\n01SD0002-000124-001'],
+    ['with a row of totals', 'Filial;Doc;Série\n01SD0001;000123;001\n01SD0002;000124;001\nTotal;2;'],
     ['beside remarks', '01SD0001-000123-001;falhou, de novo\n01SD0002-000124-001;"ok\nnão"'],
     [
       'headed in another order',
@@ -52,6 +53,7 @@ describe('a file of keys', () => {
     ['52998224725\n5,29982E+10', lojaCliente, /Line 2: .*scientific notation/],
     ['Codigo;Nome\n5.29982E+10;Ana', lojaCliente, /Line 2: .*scientific notation/],
     ['100-1-0\n100-1', cfop, /Line 2: "100-1" is not a key/],
+    ['Filial;Cupom;Valor\n01SD0001;000123;10', cupons, /lack a column for LQ_SERIE/],
     ['PK\x03\x04\0\0', cfop, /Save the sheet as CSV/],
     ['\n\n', cfop, /no keys/],
     ['Codigo\n', lojaCliente, /no keys/],

@@ -81,7 +81,7 @@ async function capture(context: Context, service: Service, keys: string[], optio
 async function keysOf(service: Service, typed: string[], options: Options): Promise<string[]> {
   const { readKeyFile } = await import('./key-file.js');
   const file = options.file === undefined ? undefined : await readKeyFile(options.file, service);
-  for (const line of file?.skipped ?? []) warn(`Skipped as a title or heading: ${line}`);
+  for (const line of file?.skipped ?? []) warn(`Skipped, as it seems to hold no key: ${line}`);
   return [...typed, ...(file?.keys ?? [])];
 }
 

@@ -16,7 +16,7 @@ interface Line {
 
 export interface KeyFile {
   keys: string[];
-  /** Lines taken for a title or a heading of ours to guess, so that the operator can be told. */
+  /** Lines taken for a title, a heading or a total, so that the operator can be told. */
   skipped: string[];
 }
 
@@ -24,8 +24,13 @@ export const MOST_MEGABYTES = 20;
 export const MOST_KEYS = 100_000;
 const MOST_PROBLEMS = 10;
 const MOST_TITLE_LINES = 50;
+const MOST_COLUMNS = 1000;
+/** A cupom is named by the first three parts of its key. */
+const NEEDED_PARTS = 3;
 const SEPARATORS = ['\t', ';', '|', ','];
 const SCIENTIFIC = /^\d+(?:[.,]\d+)?E\+\d+$|^\d[.,]\d+E\d+$/i;
+/** A spreadsheet's row of totals, or the fence around text pasted from a chat. */
+const NOT_DATA = /^((sub)?total\b|```)/i;
 const KEY_HEADINGS = ['CHAVE', 'CHAVES', 'KEY', 'KEYS'];
 /** What people call a key's columns, beside their names in LINX. */
 const HEADINGS: Record<string, string[]> = {
@@ -58,12 +63,18 @@ export function parseKeys(bytes: Buffer, service: Keyed): KeyFile {
   const first = lines.findIndex((line) => line === header || line.cells.some(looksLikeKey));
   // Keys above a heading would be lost without a word, so there the heading is just one more bad line.
   const headed = header && columns && !lines.slice(first, lines.indexOf(header)).some(({ cells }) => isKeys(cells));
+  if (!headed) refusePartialHeadings(lines[first - 1], service);
   const start = headed ? lines.indexOf(header) + 1 : Math.max(0, first);
 
+  const skipped = headed ? [] : lines.slice(0, start);
   const keys = new Set<string>();
   const problems: string[] = [];
   for (const { number, cells } of lines.slice(start)) {
     if (headed && cells.join() === header.cells.join()) continue;
+    if (NOT_DATA.test(cells.find(Boolean) ?? '')) {
+      skipped.push({ number, cells });
+      continue;
+    }
     const used = headed ? columns.map((column) => cells[column] ?? '') : cells;
     if (!used.some(Boolean)) continue;
     const named = headed ? [joined(used)] : keysIn(used, service);
@@ -74,7 +85,6 @@ export function parseKeys(bytes: Buffer, service: Keyed): KeyFile {
   }
   if (problems.length) throw new WoskError([...problems, 'Nothing was captured.'].join('\n'));
   if (!keys.size) throw new WoskError('The file holds no keys.');
-  const skipped = headed ? [] : lines.slice(0, start);
   return {
     keys: [...keys],
     skipped: skipped.map(({ number, cells }) => `line ${number}, "${shown(cells.join(' '))}"`),
@@ -120,24 +130,35 @@ function cellText(cell: string): string {
     .replace(/^(\d+)[.,]00?$/, '$1');
 }
 
-/** The columns that hold the key, if these cells are headings. A cupom needs only its first three. */
+const plain = (name: string): string => fold(name).replace(/[^A-Z\uFFFD]/g, '');
+const namesOf = (column: string): string[] => [column, ...(HEADINGS[column] ?? [])];
+
+/** Excel's plain CSV is not UTF-8, so any letter may stand where an accented one was lost. */
+function headingIndex(cells: readonly string[], names: readonly string[]): number {
+  return cells.findIndex((cell) => {
+    const heading = new RegExp(`^${plain(cut(cell, 64)).replaceAll('\uFFFD', '.')}$`);
+    return names.some((name) => heading.test(plain(name)));
+  });
+}
+
+/** The columns that hold the key, if these cells are headings. */
 function columnsIn(cells: readonly string[], { keyColumns }: Keyed): number[] | undefined {
-  if (cells.some(looksLikeKey)) return undefined;
-  const plain = (name: string) => fold(name).replace(/[^A-Z\uFFFD]/g, '');
-  // Excel's plain CSV is not UTF-8, so any letter may stand where an accented one was lost.
-  const headings = cells.map((cell) => new RegExp(`^${plain(cut(cell, 64)).replaceAll('\uFFFD', '.')}$`));
-  const indexOf = (names: string[]) => headings.findIndex((heading) => names.some((name) => heading.test(name)));
-  const under = (namesOf: (column: string) => string[]) => {
-    const found = keyColumns.map((column) => indexOf(namesOf(column)));
+  if (cells.length > MOST_COLUMNS || cells.some(looksLikeKey)) return undefined;
+  const under = (names: string[][]) => {
+    const found = names.map((spellings) => headingIndex(cells, spellings));
     const leading = found.includes(-1) ? found.slice(0, found.indexOf(-1)) : found;
-    return leading.length >= Math.min(3, keyColumns.length) ? leading : undefined;
+    return leading.length >= Math.min(NEEDED_PARTS, names.length) ? leading : undefined;
   };
-  const whole = indexOf(KEY_HEADINGS);
-  return (
-    under((column) => [plain(column)]) ??
-    under((column) => [plain(column), ...(HEADINGS[column] ?? [])]) ??
-    (whole < 0 ? undefined : [whole])
-  );
+  return under(keyColumns.map((column) => [column])) ?? under(keyColumns.map(namesOf)) ?? under([KEY_HEADINGS]);
+}
+
+/** Under `Filial;Cupom;Valor` the third column would pass for a série. */
+function refusePartialHeadings(line: Line | undefined, { keyColumns }: Keyed): void {
+  const needed = keyColumns.slice(0, NEEDED_PARTS);
+  const lacking = needed.filter((column) => headingIndex(line?.cells ?? [], namesOf(column)) < 0);
+  if (line && lacking.length === 1 && needed.length === NEEDED_PARTS) {
+    throw new WoskError(`Line ${line.number}: the headings lack a column for ${lacking.join()}. Nothing was captured.`);
+  }
 }
 
 const isDate = (word: string): boolean => /^(\d\d?\/\d\d?\/\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d(:\d\d)?)$/.test(word);

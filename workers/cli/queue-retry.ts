@@ -49,6 +49,7 @@ export async function retryCommand(context: Context, words: string[], options: R
   const left = result.protected + result.rekeyed + result.gone;
   if ('item' in target && (result.protected || result.gone)) process.exitCode = 1;
   output(result, options, () => [
+    ...(result.enqueued + left ? [] : ['No item matches the filter.']),
     `${grouped(result.enqueued)} enqueued, ${grouped(result.protected)} protected, ${grouped(result.gone)} gone from LINX.`,
     ...result.exceptions.slice(0, MOST_NAMED).map(({ chave, outcome }) => `${chave}: ${EXCEPTIONS[outcome]}.`),
     ...(left > MOST_NAMED ? [`And ${grouped(left - MOST_NAMED)} more, which "wosk queue list" still shows.`] : []),

@@ -1,4 +1,5 @@
 import type { ItemStory, Link } from '../../activities/operations/item-story';
+import { DESTINATION_LABELS } from '../../activities/report/labels';
 import { cut } from '../../activities/text';
 import { ageOf, displayTime } from '../../activities/time';
 import { Situacao, type Cause } from '../../workflows/contract';
@@ -9,8 +10,9 @@ const CONTENT_WIDTH = 150;
 
 function nextStep({ item, destination, paused }: ItemStory): string {
   const [retry, release] = ['retry', 'release'].map((command) => `wosk queue ${command} ${item.token}`);
+  const name = DESTINATION_LABELS[destination];
   const byCause: Record<Cause, string> = {
-    unreachable: `It is sent again by itself once ${destination} answers.`,
+    unreachable: `It is sent again by itself once ${name} answers.`,
     incomplete: `It goes by itself once LINX has the missing lines. To send it as it is: ${release}`,
     'outcome unknown': `Look for it in Protheus. If it is there, it settles by itself. Only if it is not: ${retry} --force`,
     rejected: `Mend what the message names, then: ${retry}`,
@@ -19,7 +21,7 @@ function nextStep({ item, destination, paused }: ItemStory): string {
     duplicate: `It was not sent, as it is the same sale as another cupom. If it is not, mend it in LINX, then: ${retry}`,
   };
   if (item.cause) return byCause[item.cause];
-  if (item.situacao === Situacao.success) return `Nothing: ${destination} has it.`;
+  if (item.situacao === Situacao.success) return `Nothing: ${name} has it.`;
   if (item.situacao === Situacao.awaitingCallback) return 'Protheus took it, and has yet to call back with the result.';
   if (item.blocker_type) return `It goes by itself once the wait is over. To send it as it is: ${release}`;
   return paused ? `Sending is paused: wosk resume ${destination}` : 'A worker sends it in its turn.';

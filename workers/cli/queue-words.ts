@@ -105,7 +105,7 @@ export async function oneItem(context: LedgerContext, words: string[], options: 
   if (items.length > 1 || (exactly && !exact)) {
     warn(...itemTable(items));
     const matches = items.length > 1 ? `matches ${more ? 'over ' : ''}${items.length} items` : 'is only part of a key';
-    throw new WoskError(`"${text}" ${matches}. Give the whole key. Nothing was changed.`);
+    throw new WoskError(`"${text}" ${matches}. Give the whole key, or --service. Nothing was changed.`);
   }
   if (!exact) warn(`"${text}" is part of ${item.chave} or of its customer's details, and of no other item.`);
   return item;

@@ -19,9 +19,8 @@ const REFRESH_SECONDS = 3;
 export function itemPage(story: ItemStory): Page {
   const { item, attempts, earlierAttempts, blockers, actions, followUps } = story;
   const { token, situacao } = item;
-  const moving =
-    situacao === Situacao.sending || (situacao === Situacao.pending && !item.blocker_type) || item.released;
   const held = situacao === Situacao.suspended || item.blocker_type === 'linhas';
+  const moving = held ? item.released > 0 : situacao === Situacao.pending || situacao === Situacao.sending;
   const tried = [
     earlierAttempts > 0 && html`<p class="soft">Antes destas, houve mais ${number(earlierAttempts)}.</p>`,
     attempts.length

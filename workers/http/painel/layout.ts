@@ -111,7 +111,7 @@ export function framed({ title, body, search, refresh }: Page): Html {
                 maxlength="${LONGEST_SEARCH}"
                 required
                 aria-label="Buscar"
-                placeholder="Filial e cupom, CPF ou nome do cliente"
+                placeholder="Filial e cupom, CPF ou nome"
               />
               <button>Buscar</button>
             </form>

@@ -82,11 +82,11 @@ function serviceCard({ status, hours }: ServiceView, settings: Settings): Html {
   });
   return html`<section class="card">
     <div>
+      <h2>${service}</h2>
       <div class="row">
-        <h2>${service}</h2>
+        <p class="soft">do LINX para o ${DESTINATION_LABELS[status.destination]}</p>
         <span class="tag ${tone}">${label}</span>
       </div>
-      <p class="soft">do LINX para o ${DESTINATION_LABELS[status.destination]}</p>
     </div>
     <dl class="counts">${figures}</dl>
     ${chart(hours)}

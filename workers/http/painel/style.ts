@@ -49,7 +49,7 @@ svg text { fill: var(--soft); font-size: 10px; } svg line { stroke: var(--line);
 .delivered { fill: var(--bar); color: var(--bar); } .failed { fill: var(--bad); color: var(--bad); }
 .list > li { border-top: 1px solid var(--line); padding-block: .85rem; } .list > li:last-child { padding-bottom: 0; }
 .line { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 1rem; align-items: center; }
-.messages > li { display: grid; grid-template-columns: 4rem minmax(0, 1fr) auto; gap: .75rem; padding-top: .3rem; font-size: .9rem; }
+.messages > li { display: grid; grid-template-columns: 3.5rem minmax(0, 1fr) auto; gap: .75rem; padding-top: .45rem; font-size: .9rem; }
 .messages b { text-align: right; white-space: nowrap; }
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; }
