@@ -34,8 +34,10 @@ test('cupons that failed for one cause are found, understood and retried togethe
   stack.protheus.script();
   expect(await wosk(`${retry} --dry-run`)).toMatchObject(says(0, 'stdout', /Would read 2 items/));
   expect(await wosk(retry)).toMatchObject(says(0, 'stdout', /^2 enqueued/));
-  await Promise.all(['01SD0001', '01SD0002'].map((filial) => stack.reaches(`${filial}-000123`, 2)));
-  expect(stack.protheus.postsOf('000123')).toBe(4);
+  for (const filial of ['01SD0001', '01SD0002']) {
+    await stack.reaches(`${filial}-000123`, 2);
+    expect(stack.protheus.postsOf('000123', { filial })).toBe(2);
+  }
 }, 120_000);
 
 test('P4: an unknown outcome is resent by filter only with its cause and its count', async () => {
