@@ -50,7 +50,7 @@ export class Comparison {
         const item = known.get(JSON.stringify(parts));
         const [sale, ledger, protheus] = [saleOf(header), item?.situacao === Situacao.success, protheusHas(parts)];
         this.totals.add(keyOf(parts).filial, sale, { linx: true, ledger, protheus, lacking: ledger && !protheus });
-        if (ledger && !protheus) this.list(item, sale);
+        if (item && ledger && !protheus) this.list(item, sale);
       }
     }
   }
