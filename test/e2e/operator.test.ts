@@ -1,12 +1,19 @@
+import { readMonitor } from '../../activities/ledger/monitor';
 import { sampleCfop, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertCfops, insertClientes, insertCupons } from '../../sandbox/linx/store';
 import { startStack } from '../support/stack';
+import { until } from '../support/until';
 import { spawnWosk } from '../support/wosk';
 
 const CUPONS = 'ProtheusCupomFiscal';
 let stack;
 // No cycle comes by itself, so whatever moves was moved by a command.
-beforeAll(async () => void (stack = await startStack({ env: { CAPTURE_INTERVAL: '3650d' } })), 120_000);
+beforeAll(async () => {
+  stack = await startStack({ env: { CAPTURE_INTERVAL: '3650d' } });
+  // But for the first of each service, which a new Schedule runs at once.
+  for (const { name } of stack.services)
+    await until(async () => (await readMonitor(stack.ledger.db, name)).finished_at);
+}, 120_000);
 afterAll(() => stack.stop());
 
 const wosk = (line) => stack.wosk(...line.split(' '));
@@ -20,7 +27,9 @@ const sell = (...cupons) =>
 test('cupons that failed for one cause are found, understood and retried together', async () => {
   stack.protheus.script(({ key }) => key && { kind: 'reject', message: `Produto ${key} \x1b[2Jbloqueado` });
   await sell({ doc: '000123' }, { doc: '000123', filial: '01SD0002' });
-  expect(await wosk(`capture ${CUPONS} --wait`)).toMatchObject(says(0, 'stdout', /0 delivered, 2 in error/));
+  expect(await wosk(`capture ${CUPONS} --wait`)).toMatchObject(
+    says(0, 'stdout', /2 enqueued.*0 delivered, 2 in error/s),
+  );
 
   const shown = await wosk('queue show 01SD0001 123');
   expect(shown).toMatchObject(
