@@ -68,6 +68,11 @@ export class Shop {
     return isHidden(doc) ? doc : this.nextDoc();
   }
 
+  shownDoc(): string {
+    const doc = this.nextDoc();
+    return isHidden(doc) ? this.nextDoc() : doc;
+  }
+
   /** Makes a sale, which `sell` then writes. */
   draft({ origins = [], ...given }: Partial<Sale> = {}): Sale {
     const { doc = this.nextDoc(), filial = origins[0]?.filial ?? this.random.pick(BRANCHES), cliente = '' } = given;

@@ -1,4 +1,5 @@
 import { epochOf, timestamp } from '../../../activities/time';
+import type { Sale } from '../shop';
 import type { World } from '../world';
 import { atSeam, CLIENTE_PAGE, TIMING, type Fault } from './fault';
 
@@ -74,8 +75,10 @@ export const SOURCE_FAULTS: Record<string, Fault> = {
 export const BULK_FAULTS: Record<string, Fault> = {
   'one-stamp-10000-rows': ({ shop }) => shop.addCfops(10_000).then(() => true),
   async 'chain-of-50-trocas'({ shop }) {
-    const chain = [shop.draft({ staged: true })];
-    while (chain.length <= 50) chain.unshift(shop.draft({ origins: [chain[0]], staged: true }));
+    // Protheus's view shows each link, so that a lost reply delays the chain and does not end it.
+    const link = (origins: Sale[]) => shop.draft({ doc: shop.shownDoc(), origins, staged: true });
+    const chain = [link([])];
+    while (chain.length <= 50) chain.unshift(link([chain[0]]));
     await shop.sell(...chain);
     return true;
   },
