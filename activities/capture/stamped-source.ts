@@ -63,9 +63,12 @@ export class StampedSource {
     let { cursor } = from;
 
     for (let full = true; full;) {
-      const base = this.after(linx, cursor, startDate).where(STAMP, '<=', linx.dialect.datetime(now));
-      const page = linx.dialect.first(orderBy(base, this.order), limit);
-      const rows = await linx.rows(orderBy((await this.projection(linx))(page), this.order, 'SRC.'), this.source.key);
+      const project = await this.projection(linx);
+      const ranges = this.after(linx, cursor, startDate).map((range) =>
+        range.where(STAMP, '<=', linx.dialect.datetime(now)),
+      );
+      const read = (range: Query) => linx.rows(orderBy(project(range), this.order, 'SRC.'), this.source.key);
+      const rows = await linx.page(ranges, limit, read);
       const last = rows.at(-1);
       if (!last) break;
       const records = this.records(rows);
@@ -77,8 +80,8 @@ export class StampedSource {
     // The sweep has no upper bound, so it also finds rows stamped in the future, which the cursor must not follow.
     let sweep = from.sweep ?? { after: [later(startDate, floor)], nextFloor };
     for (;;) {
-      const query = orderBy(this.after(linx, sweep.after, startDate), this.order);
-      const { records, last } = await this.changed(context, query, limit * KEY_PAGE_FACTOR);
+      const ranges = this.after(linx, sweep.after, startDate);
+      const { records, last } = await this.changed(context, ranges, limit * KEY_PAGE_FACTOR);
       if (!last) {
         yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
         return;
@@ -92,20 +95,15 @@ export class StampedSource {
   async *missed(context: Context, since: Timestamp | null): AsyncGenerator<SourceRecord[]> {
     const { linx } = context;
     const { key, name } = this.source;
+    const limit = context.settings.of(name).CAPTURE_LIMIT * KEY_PAGE_FACTOR;
+    const stamp = sql.ref(STAMP);
     let all = orderBy(this.table(linx), key);
-    if (since)
-      all = all.where(
-        sql<SqlBool>`(${sql.ref(STAMP)} >= ${linx.dialect.datetime(since)} OR ${sql.ref(STAMP)} IS NULL)`,
-      );
-    for (let query = all; ;) {
-      const { records, last } = await this.changed(
-        context,
-        query,
-        context.settings.of(name).CAPTURE_LIMIT * KEY_PAGE_FACTOR,
-      );
+    if (since) all = all.where(sql<SqlBool>`(${stamp} >= ${linx.dialect.datetime(since)} OR ${stamp} IS NULL)`);
+    for (let ranges = [all]; ;) {
+      const { records, last } = await this.changed(context, ranges, limit);
       yield records;
       if (!last) return;
-      query = all.where(linx.dialect.after(refs(key), valuesOf(last, key)));
+      ranges = linx.dialect.after(refs(key), valuesOf(last, key)).map((range) => all.where(range));
     }
   }
 
@@ -123,10 +121,10 @@ export class StampedSource {
   }
 
   /** Reads keys and stamps, then the rows whose stamp the ledger does not have. `last` is set if the page was full. */
-  private async changed({ linx, ledger }: Context, ordered: Query, limit: number) {
+  private async changed({ linx, ledger }: Context, ranges: readonly Query[], limit: number) {
     const { table, key, name } = this.source;
-    const page = linx.dialect.first(ordered.select(await linx.select(table, this.order)), limit);
-    const rows = await linx.rows(page, key);
+    const columns = await linx.select(table, this.order);
+    const rows = await linx.page(ranges, limit, (range) => linx.rows(range.select(columns), key));
     const keys = rows.map((row) => storableKey(partsOf(row, key)));
     const known = await knownItems(ledger.db, name, keys);
     const stale = rows.filter((row, i) => known.get(JSON.stringify(keys[i]))?.stamp !== row[STAMP]);
@@ -146,15 +144,15 @@ export class StampedSource {
     return linx.db.selectFrom(`${this.source.table} as BASE`);
   }
 
-  private after(linx: Linx, cursor: Cursor | undefined, startDate: Timestamp | null): Query {
+  private after(linx: Linx, cursor: Cursor | undefined, startDate: Timestamp | null): Query[] {
     const { dialect } = linx;
     const [stamp, ...parts] = cursor ?? [];
-    const query = this.table(linx);
+    const query = orderBy(this.table(linx), this.order);
     if (stamp && parts.length && !(startDate && stamp < startDate)) {
-      return query.where(dialect.after(refs(this.order), [dialect.datetime(stamp), ...parts]));
+      return dialect.after(refs(this.order), [dialect.datetime(stamp), ...parts]).map((range) => query.where(range));
     }
     const from = stamp ? later(startDate, stamp) : startDate;
-    return from ? query.where(STAMP, '>=', dialect.datetime(from)) : query;
+    return [from ? query.where(STAMP, '>=', dialect.datetime(from)) : query];
   }
 
   /** The join goes around the page, so that a row that it repeats is never split between two pages. */

@@ -16,8 +16,8 @@ export interface LinxDialect {
   exact(column: Sql, type: string): Sql;
   /** A day, held as a date or as `YYYYMMDD` text, in a form that compares with `YYYYMMDD`. */
   day(column: Sql): Sql;
-  /** `(columns) > (values)`, in the form that the engine answers with an index seek. */
-  after(columns: readonly Sql[], values: readonly unknown[]): RawBuilder<SqlBool>;
+  /** `(columns) > (values)`, as ranges in rising order, each of which the engine answers with one index seek. */
+  after(columns: readonly Sql[], values: readonly unknown[]): RawBuilder<SqlBool>[];
   /** A city's name as `W_LCF_LX_MUNICIPIO` spells it. */
   cityName(column: Sql): RawBuilder<unknown>;
   /** Holds a named lock until the transaction ends. */
@@ -27,15 +27,19 @@ export interface LinxDialect {
 export const LOCK_TIMEOUT_MS = 10_000;
 export const LOCK_REFUSED = 'wosk: lock not granted';
 
-/** A row comparison without row values. NULL sorts first on both engines. */
-function spelledOut(columns: readonly Sql[], values: readonly unknown[]): RawBuilder<SqlBool> {
-  const equal = (i: number) => (values[i] === null ? sql`${columns[i]} IS NULL` : sql`${columns[i]} = ${values[i]}`);
+/**
+ * A range for each level of the key, the deepest first. Joined by OR, they may be sought on the first column alone,
+ * and each page would pass over all the earlier rows of its stamp. NULL sorts first on both engines.
+ */
+function byLevel(columns: readonly Sql[], values: readonly unknown[]): RawBuilder<SqlBool>[] {
+  const equal = columns.map((column, i) =>
+    values[i] === null ? sql`${column} IS NULL` : sql`${column} = ${values[i]}`,
+  );
   const ranges = columns.map((column, i) => {
     const greater = values[i] === null ? sql`${column} IS NOT NULL` : sql`${column} > ${values[i]}`;
-    return sql`(${sql.join([...columns.slice(0, i).map((_, j) => equal(j)), greater], sql` AND `)})`;
+    return sql<SqlBool>`${sql.join([...equal.slice(0, i), greater], sql` AND `)}`;
   });
-  const any = sql<SqlBool>`(${sql.join(ranges, sql` OR `)})`;
-  return values[0] === null ? any : sql`${columns[0]} >= ${values[0]} AND ${any}`;
+  return ranges.reverse();
 }
 
 export const tsql: LinxDialect = {
@@ -52,7 +56,7 @@ export const tsql: LinxDialect = {
     return column;
   },
   day: (column) => column,
-  after: spelledOut,
+  after: byLevel,
   cityName: (column) => sql`dbo.FX_REPLACE_CARACTER_ESPECIAL_NFE(DEFAULT, LTRIM(RTRIM(${column})))`,
   lock: (name) => sql`DECLARE @granted int;
 EXEC @granted = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = ${sql.lit(LOCK_TIMEOUT_MS)};
@@ -68,7 +72,7 @@ export const sqlite: LinxDialect = {
   exact: (column) => column,
   day: (column) => sql`replace(${column}, '-', '')`,
   after: (columns, values) =>
-    values.includes(null) ? spelledOut(columns, values) : sql`(${sql.join(columns)}) > (${sql.join(values)})`,
+    values.includes(null) ? byLevel(columns, values) : [sql`(${sql.join(columns)}) > (${sql.join(values)})`],
   cityName: (column) => sql`FX_REPLACE_CARACTER_ESPECIAL_NFE(TRIM(${column}))`,
   // A transaction already holds the whole file.
   lock: () => sql`SELECT 1`,

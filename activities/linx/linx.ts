@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Big from 'big.js';
-import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig } from 'kysely';
+import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig, type SelectQueryBuilder } from 'kysely';
 import { codeOf, messageOf, WoskError } from '../errors';
 import { openSqlite, sqliteDialect } from '../sqlite';
 import { fold } from '../text';
@@ -70,6 +70,19 @@ export class Linx {
       }
       return row;
     });
+  }
+
+  /** The first `limit` rows of ordered queries that follow one another. Each runs only if the page still has room. */
+  async page<DB, TB extends keyof DB, O>(
+    ranges: readonly SelectQueryBuilder<DB, TB, O>[],
+    limit: number,
+    read = (range: SelectQueryBuilder<DB, TB, O>) => this.rows(range),
+  ): Promise<Row[]> {
+    let rows: Row[] = [];
+    for (const range of ranges) {
+      if (rows.length < limit) rows = rows.concat(await read(this.dialect.first(range, limit - rows.length)));
+    }
+    return rows;
   }
 
   async now(): Promise<Timestamp> {

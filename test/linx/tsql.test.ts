@@ -148,3 +148,7 @@ test('a subquery is ordered only under TOP', () => {
   expect(subqueries.length).toBeGreaterThan(0);
   expect(subqueries.filter((sql) => !sql.startsWith('(select top('))).toEqual([]);
 });
+
+test('C1 no page starts from an OR of ranges, which SQL Server may seek on the first column alone', () => {
+  expect(statements().filter((sql) => /> (@\d+|CAST\(@\d+ AS datetime\))\) OR /.test(sql))).toEqual([]);
+});

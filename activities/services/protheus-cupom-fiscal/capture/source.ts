@@ -64,7 +64,8 @@ export async function* headerPages(
     all = all.where(sql<SqlBool>`(${dialect.day(issued)} >= ${day} OR ${issued} IS NULL OR ${issued} = '')`);
   }
   for (let { after } = filter; ;) {
-    const rows = await linx.rows(dialect.first(after ? all.where(dialect.after(key, after)) : all, limit));
+    const ranges = after ? dialect.after(key, after).map((range) => all.where(range)) : [all];
+    const rows = await linx.page(ranges, limit);
     const last = rows[limit - 1];
     after = last && partsOf(last, HEADER_KEY);
     yield { headers: distinctHeaders(rows), after };
