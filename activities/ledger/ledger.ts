@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Kysely, MysqlDialect, sql, type LogConfig, type SelectQueryBuilder } from 'kysely';
+import { CompiledQuery, Kysely, MysqlDialect, sql, type LogConfig, type SelectQueryBuilder } from 'kysely';
 import { codeOf, WoskError } from '../errors';
 import { openSqlite, sqliteDialect } from '../sqlite';
 import { migrate, missingMigrations } from './migrations';
@@ -10,6 +11,8 @@ export type Engine = 'sqlite' | 'mysql';
 
 /** Another worker got there first. The transaction was undone, and sees that worker's rows when it runs again. */
 const RACES = ['ER_LOCK_DEADLOCK', 'ER_LOCK_WAIT_TIMEOUT', 'ER_DUP_ENTRY'];
+/** Longer than InnoDB's 50 s wait for a lock. */
+const SILENCE_MS = 120_000;
 export const NOT_MIGRATED =
   'LEDGER_URL holds no ledger of this release. Check it, or start "wosk worker", which migrates it.';
 
@@ -41,8 +44,11 @@ export class Ledger {
     if (this.engine === 'sqlite') return this.transaction(work);
     return this.db.connection().execute(async (db) => {
       const name = sql`concat('wosk:', left(database(), 58))`;
-      const { rows } = await sql<{ held: number }>`select get_lock(${name}, 600) as held`.execute(db);
-      if (rows[0]?.held !== 1) throw new WoskError('Another process has been migrating the ledger for ten minutes.');
+      // In short waits, as a long one would pass for a dead connection.
+      const wait = sql<{ held: number }>`select get_lock(${name}, 10) as held`;
+      for (let waits = 1; (await wait.execute(db)).rows[0]?.held !== 1; waits++) {
+        if (waits === 60) throw new WoskError('Another process has been migrating the ledger for ten minutes.');
+      }
       await work(db).finally(() => sql`select release_lock(${name})`.execute(db));
     });
   }
@@ -56,6 +62,8 @@ export interface LedgerOptions {
   /** Creates or upgrades the tables. Without it a ledger that needs either is refused. */
   migrate?: boolean;
   log?: LogConfig;
+  /** A MySQL connection that is silent for this long is given up. The server does the same a little later. */
+  silenceMs?: number;
 }
 
 /** Opens `mysql://…` or `sqlite:FILE`. */
@@ -83,7 +91,7 @@ function onSqlite(file: string, { migrate, log }: LedgerOptions): Ledger {
   return new Ledger(new Kysely({ dialect: sqliteDialect(database), log }), 'sqlite');
 }
 
-async function onMysql(uri: string, { log }: LedgerOptions): Promise<Ledger> {
+async function onMysql(uri: string, { log, silenceMs = SILENCE_MS }: LedgerOptions): Promise<Ledger> {
   const { createPool } = await import('mysql2');
   const pool = createPool({
     uri,
@@ -93,15 +101,22 @@ async function onMysql(uri: string, { log }: LedgerOptions): Promise<Ledger> {
     decimalNumbers: true,
     dateStrings: true,
   });
+  // The driver waits for ever for a reply, and its own query timeout leaves the connection waiting.
+  pool.on('connection', (connection) => {
+    const { stream } = connection as unknown as { stream: Socket };
+    stream.setTimeout(silenceMs, () => stream.destroy(new WoskError('MySQL at LEDGER_URL has fallen silent.')));
+  });
+  const settings = [
+    // No gap locks, and each read sees what other workers have committed.
+    'transaction isolation level read committed',
+    // The mode fixes how text is escaped. The server would keep the locks of a worker that vanished for eight hours.
+    `sql_mode = 'STRICT_ALL_TABLES', wait_timeout = ${Math.ceil((1.5 * silenceMs) / 1000)}`,
+  ];
   const dialect = new MysqlDialect({
-    pool: pool,
+    pool,
     async onCreateConnection(connection) {
-      // No gap locks, and each read sees what other workers have committed. The mode fixes how text is escaped.
-      for (const setting of ['transaction isolation level read committed', "sql_mode = 'STRICT_ALL_TABLES'"]) {
-        await connection.executeQuery(sql.raw(`set session ${setting}`).compile(db));
-      }
+      for (const setting of settings) await connection.executeQuery(CompiledQuery.raw(`set session ${setting}`));
     },
   });
-  const db: LedgerDb = new Kysely({ dialect, log });
-  return new Ledger(db, 'mysql');
+  return new Ledger(new Kysely({ dialect, log }), 'mysql');
 }
