@@ -23,6 +23,9 @@ export interface Reply {
 /** `unsent`: no connection was made, so the request cannot have run. `lost`: it may have. */
 export type Exchange = Reply | { kind: 'unsent' | 'lost'; reason: string };
 
+/** Makes a reply, or a part of one, fit to be stored. */
+export type Redact = (text: string) => string;
+
 export interface HttpOptions {
   timeoutMs: number;
   /** For a reply that declares none. */
@@ -64,6 +67,8 @@ export class HttpClient {
         const request = (secure ? https : http).request(options, onReply);
         // axios's own timeout stops counting at the reply's first byte.
         deadline = setTimeout(() => ((late = true), request.destroy()), this.options.timeoutMs);
+        // With no listener, Node drops a 101's connection and reports neither a reply nor an error.
+        request.once('upgrade', (_reply, socket) => (socket.destroy(), request.emit('error', new Error('upgrade'))));
         return request.once('socket', (socket) => {
           if (request.reusedSocket || !socket.connecting) connected = true;
           else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
@@ -96,18 +101,24 @@ export class HttpClient {
 }
 
 /** The reply as the ledger keeps it. */
-export function keptReply(
-  exchange: Exchange,
-  redact = (text: string) => text,
-): { status: number | null; reply: string } {
+export function keptReply(exchange: Exchange, redact: Redact): { status: number | null; reply: string } {
   return exchange.kind === 'reply'
     ? { status: exchange.status, reply: cut(redact(exchange.text), KEPT_CHARACTERS) }
     : { status: null, reply: exchange.reason };
 }
 
+/** A secret as it is, in JSON, and in PHP's JSON, which also escapes slashes and all that is not ASCII. */
+function spellings(secret: string): string[] {
+  const json = JSON.stringify(secret).slice(1, -1);
+  const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return [secret, json, json.replaceAll('/', '\\/').replace(/[\u0080-\uffff]/g, escaped)];
+}
+
 /** Takes out any secret that a destination echoes. A short one is also part of ordinary words, which stay. */
 export function redacted(text: string, secrets: readonly (string | undefined)[]): string {
-  const forms = secrets.flatMap((secret) => (secret ? [secret, JSON.stringify(secret).slice(1, -1)] : []));
+  const echoed = secrets.flatMap((secret) => (secret ? spellings(secret) : [])).filter((form) => text.includes(form));
+  // The longest first, as one secret may hold another.
+  const forms = echoed.sort((a, b) => b.length - a.length);
   const inWord = (whole: string, at: number, form: string) =>
     form.length < SHORT_SECRET && /[a-z0-9]/i.test(whole.charAt(at - 1) + whole.charAt(at + form.length));
   return forms.reduce(
@@ -120,11 +131,6 @@ export function redacted(text: string, secrets: readonly (string | undefined)[])
 export function withoutLongSecrets(text: string, secrets: readonly (string | undefined)[]): string {
   const long = secrets.filter((secret) => secret && secret.length >= SHORT_SECRET);
   return redacted(text, long);
-}
-
-export function withoutSecrets(exchange: Exchange, secrets: readonly (string | undefined)[]): Exchange {
-  if (exchange.kind !== 'reply') return exchange;
-  return { ...exchange, text: withoutLongSecrets(exchange.text, secrets) };
 }
 
 export function parseJson(text: string): unknown {

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { HttpClient, joinUrl, withoutSecrets, type Exchange } from '../http-exchange';
+import { HttpClient, joinUrl, redacted, type Exchange, type Redact } from '../http-exchange';
 import type { Service } from '../services/service';
 import type { Settings } from '../settings';
 
@@ -14,12 +14,14 @@ export class Illi {
   }
 
   /** Posts a JSON object. The key is added here, so that it is never stored. */
-  async post(service: Service, json: string): Promise<Exchange> {
+  post(service: Service, json: string): Promise<Exchange> {
     const { ILLI_URL = '', ILLI_KEY } = this.settings;
     const url = joinUrl(ILLI_URL, this.settings.of(service.name).ILLI_RESOURCE ?? service.resource);
     const body = ILLI_KEY ? `{"key":${JSON.stringify(ILLI_KEY)},${json.slice(1)}` : json;
-    return withoutSecrets(await this.http.send({ method: 'POST', url, body }), [ILLI_KEY]);
+    return this.http.send({ method: 'POST', url, body });
   }
+
+  readonly redact: Redact = (text) => redacted(text, [this.settings.ILLI_KEY]);
 
   close(): void {
     this.http.close();

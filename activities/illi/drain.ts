@@ -80,8 +80,10 @@ export class Drain {
 
   private async claim(count: number, pick?: 'likeliest'): Promise<number> {
     const claims = await claimDue(this.context, this.service.name, count, pick);
-    if (claims === 'paused') this.ending = 'paused';
-    if (claims === 'paused') return 0;
+    if (claims === 'paused') {
+      this.ending = 'paused';
+      return 0;
+    }
     this.open += claims.length;
     for (const claim of claims) {
       void this.illi.turn(async () => {
@@ -109,7 +111,7 @@ export class Drain {
     const { request } = mapped;
     const exchange = await this.illi.post(this.service, request);
     const durationMs = Date.now() - started;
-    const verdict = judgeIlli(exchange);
+    const verdict = judgeIlli(exchange, this.illi.redact);
     const cause = 'cause' in verdict ? verdict.cause : undefined;
     this.counts[cause ? 'failed' : 'delivered']++;
     this.unanswered = cause === 'unreachable' ? this.unanswered + 1 : 0;
@@ -118,7 +120,7 @@ export class Drain {
     if (cause) log.warn({ service, token, cause }, 'item failed');
     const mayLandLater =
       exchange.kind === 'lost' || (exchange.kind === 'reply' && [502, 504].includes(exchange.status));
-    return { ...start, ...keptReply(exchange), verdict, durationMs, request, mayLandLater };
+    return { ...start, ...keptReply(exchange, this.illi.redact), verdict, durationMs, request, mayLandLater };
   }
 
   /** A mapping that throws fails its own row, not the batch. */

@@ -1,5 +1,5 @@
 import { Situacao, type Verdict } from '../../workflows/contract';
-import { fieldText, isObject, parseJson, type Exchange } from '../http-exchange';
+import { fieldText, isObject, parseJson, type Exchange, type Redact } from '../http-exchange';
 import { cut } from '../text';
 
 const NO_JSON = 'JSON: NÃO HOUVE RESPOSTA';
@@ -17,9 +17,11 @@ function isEmpty(value: unknown): boolean {
   return typeof value === 'object' && value !== null ? Object.keys(value).length === 0 : !value;
 }
 
-export function judgeIlli(exchange: Exchange): Verdict {
+/** Judges the reply as it came. `redact` touches only what the verdict quotes, and before it is cut. */
+export function judgeIlli(exchange: Exchange, redact: Redact): Verdict {
   if (exchange.kind !== 'reply') return failure('unreachable', `${NO_JSON} (${exchange.reason})`);
   const { status, text } = exchange;
+  const excerpt = () => cut(redact(text), 200);
   const json = parseJson(text);
   const body = isObject(json) ? json : {};
   const ok = status >= 200 && status < 300;
@@ -28,9 +30,9 @@ export function judgeIlli(exchange: Exchange): Verdict {
   const refuses = 'success' in body && isEmpty(body.success) && !passing;
 
   if (json === undefined || (!ok && !refuses)) {
-    return failure('unreachable', `${NO_JSON} (HTTP ${status}) ${cut(text, 200)}`.trim());
+    return failure('unreachable', `${NO_JSON} (HTTP ${status}) ${excerpt()}`.trim());
   }
-  const message = fieldText(body.message);
+  const message = redact(fieldText(body.message));
   if (!isEmpty(body.success)) return { situacao: Situacao.success, message: message || 'OK' };
-  return failure('rejected', message || `${NOT_RECOGNISED} ${cut(text, 200)}`);
+  return failure('rejected', message || `${NOT_RECOGNISED} ${excerpt()}`);
 }

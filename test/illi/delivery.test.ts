@@ -78,6 +78,18 @@ describe('replies', () => {
     expect([[...item.mensagem].length, [...item.retorno].length]).toEqual([2000, 8000]);
     expect(JSON.stringify([item, await rig.attempts()])).not.toContain('canário');
   });
+
+  test.each([
+    ['a short key', 'Zq7', '{"success":false,"message":"chave Zq7 recusada"}', 4],
+    ['a key that PHP escapes', 'Zq7/ação/12', String.raw`{"success":false,"key":"Zq7\/a\u00e7\u00e3o\/12"}`, 4],
+    ['a key across the end of the excerpt', 'Zq7-0123456789', `${'.'.repeat(195)}Zq7-0123456789`, 4],
+    ['a key that is a word of the reply', 'success', '{"success":true}', 2],
+  ])('D4 %s is not stored, and does not change the verdict', async (_, ILLI_KEY, body, situacao) => {
+    const item = await answered({ kind: 'raw', status: 200, body }, { ILLI_KEY });
+    const [{ message, reply }] = await rig.attempts();
+    expect(item.situacao).toBe(situacao);
+    expect([item.mensagem, item.retorno, message, reply].join()).not.toContain(ILLI_KEY.slice(0, 3));
+  });
 });
 
 describe('D1 one sender a key, always of the newest version', () => {

@@ -1,4 +1,5 @@
 import { messageOf, WoskError } from '../../activities/errors';
+import { redacted } from '../../activities/http-exchange';
 
 /** What a check found. Whatever is wrong comes with the way to mend it. */
 export type Note =
@@ -43,7 +44,6 @@ export class Examination {
   /** A driver or a server may quote what it was given. Our own messages never do. */
   private describe(thrown: unknown): string {
     if (thrown instanceof WoskError && !thrown.cause) return thrown.message;
-    const longestFirst = this.secrets.toSorted((a, b) => b.length - a.length);
-    return longestFirst.reduce((text, secret) => text.replaceAll(secret, '***'), messageOf(thrown));
+    return redacted(messageOf(thrown), this.secrets);
   }
 }
