@@ -34,11 +34,8 @@ export async function captureByKey(
     const found = await service.find(context, chunk);
     const items = await service.enqueue(context, [...new Set([...found.values()].flat())], force ? 'force' : 'always');
     const tokens = items.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
-    await audit(
-      context.ledger.db,
-      { actor, action: force ? 'capture --force' : 'capture', acao: service.name },
-      tokens,
-    );
+    const action = force ? 'capture --force' : 'capture';
+    await audit(context.ledger.db, { actor, action, acao: service.name }, tokens);
     result.items.push(...items);
     result.missing.push(...chunk.filter((key) => !found.has(key)));
   }

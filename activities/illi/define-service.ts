@@ -44,11 +44,11 @@ export function defineIlliService(definition: IlliDefinition): Service {
       numericKey ? part.trim().replace(/^0+(?=\d)/, '') : part.trimEnd(),
     );
 
-  async function lookUp({ linx }: Context, wanted: [string, Parts][]): Promise<Map<string, SourceRecord[]>> {
-    const keys = wanted.map(([, parts]) => parts);
+  async function lookUp({ linx }: Context, wanted: Map<string, Parts>): Promise<Map<string, SourceRecord[]>> {
+    const keys = [...wanted.values()];
     const found = groupBy(await source.byKeys(linx, keys), (record) => sameKey(record.parts));
     return new Map(
-      wanted.flatMap(([label, parts]) => {
+      [...wanted].flatMap(([label, parts]) => {
         const alike = found.get(sameKey(parts));
         const record = alike?.find((own) => own.parts.every((part, i) => part === parts[i])) ?? alike?.[0];
         return record ? [[label, [record]]] : [];
@@ -71,16 +71,8 @@ export function defineIlliService(definition: IlliDefinition): Service {
       if (numericKey && !parts.every((part) => /^\d{1,9}$/.test(part))) return `expected numbers for ${key.join('-')}`;
       return text.length > 255 ? 'longer than 255 characters' : undefined;
     },
-    find: (context, keys) =>
-      lookUp(
-        context,
-        keys.map((text) => [text, split(text)]),
-      ),
-    reread: (context, items) =>
-      lookUp(
-        context,
-        items.map((item) => [item.token, partsOfItem(item)]),
-      ),
+    find: (context, keys) => lookUp(context, new Map(keys.map((text) => [text, split(text)]))),
+    reread: (context, items) => lookUp(context, new Map(items.map((item) => [item.token, partsOfItem(item)]))),
     enqueue: ({ ledger, linx }, records, mode) =>
       enqueueForIlli({ ledger, acao: name, mode, reread: (keys) => source.byKeys(linx, keys) }, records),
     map(content) {

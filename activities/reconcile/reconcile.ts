@@ -37,12 +37,8 @@ export async function reconcile(
   if (dryRun) return result;
   await context.ledger.transaction(async (tx) => {
     await keepReconciliation(tx, result);
-    await audit(tx, {
-      actor,
-      action: run.action,
-      acao: service.name,
-      detail: JSON.stringify({ ...period, ...counts }),
-    });
+    const detail = JSON.stringify({ ...period, ...counts });
+    await audit(tx, { actor, action: run.action, acao: service.name, detail });
   });
   return result;
 }

@@ -17,6 +17,7 @@ const CREDENTIALS = { ILLI_KEY: 'ILLI gets no key', PROTHEUS_PASSWORD: 'Protheus
 const URLS = ['LINX_URL', 'LEDGER_URL', 'ILLI_URL', 'PROTHEUS_URL', 'SMTP_URL'];
 const NEW_TOKEN = 'Set it to the output of "openssl rand -hex 24", and give that to its caller.';
 const ASK_OWNER = "Set it to the one that the destination's administrator issued for production.";
+const EXPOSED = "its secret and customers' data cross the network as text";
 
 /** Read by pattern, as a URL that does not parse still holds its password. */
 const passwordIn = (url: string | undefined): string | undefined => /:\/\/[^:@/]*:(.+)@/.exec(url ?? '')?.[1];
@@ -50,10 +51,7 @@ function* clearText(env: Environment): Generator<Note> {
     const text = env[name] ?? '';
     const url = URL.canParse(text) ? new URL(text) : undefined;
     if (url?.protocol === 'http:' && !LOOPBACK.test(url.hostname))
-      yield warning(
-        `${name} is plain http, so its secret and customers' data cross the network as text.`,
-        'Use https.',
-      );
+      yield warning(`${name} is plain http, so ${EXPOSED}.`, 'Use https.');
   }
   if (/[?&]encrypt=false/.test(env.LINX_URL ?? ''))
     yield warning('LINX_URL turns encryption off.', 'Give SQL Server a certificate, and remove encrypt=false.');

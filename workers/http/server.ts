@@ -43,10 +43,8 @@ export async function createHttpServer(deps: HttpDeps): Promise<FastifyInstance>
   });
   app.addHook('onResponse', ({ method, routeOptions }, { statusCode: status, elapsedTime }, done) => {
     const route = routeOptions.url;
-    log[route?.startsWith('/rest/') ? 'info' : 'debug'](
-      { method, route, status, ms: Math.round(elapsedTime) },
-      'request',
-    );
+    const level = route?.startsWith('/rest/') ? 'info' : 'debug';
+    log[level]({ method, route, status, ms: Math.round(elapsedTime) }, 'request');
     done();
   });
   drainOnClose(app, 2 * requestTimeout);
