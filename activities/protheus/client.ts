@@ -23,8 +23,9 @@ export class Protheus {
   }
 
   /** Asks with a GET whether Protheus answers. Gives the reason if it does not. */
-  async probe(): Promise<string | undefined> {
-    return probeProblem(await this.send({ method: 'GET', url: this.url(this.settings.PROTHEUS_PROBE) }, Infinity));
+  async probe(refusal?: string): Promise<string | undefined> {
+    const exchange = await this.send({ method: 'GET', url: this.url(this.settings.PROTHEUS_PROBE) }, Infinity);
+    return probeProblem(exchange, refusal);
   }
 
   /** Makes a reply, or a part of one, fit to be stored. */

@@ -52,20 +52,33 @@ function isError(body: Record<string, unknown>, errorStatus: boolean): boolean {
   );
 }
 
+function wordsOf(body: Record<string, unknown>): string | undefined {
+  const texts = [body['Mensagem Detalhada'], body.detailedMessage, body.errorMessage, body.message, body.Mensagem];
+  return texts.map(fieldText).find(Boolean);
+}
+
 /** Judges a decoded reply, or a callback, whose arrival means that processing is over. */
 export function judgeBody(body: Record<string, unknown>, { doc, subjects }: Expected, errorStatus = false): Verdict {
-  const texts = [body['Mensagem Detalhada'], body.detailedMessage, body.errorMessage, body.message, body.Mensagem];
-  const message = texts.map(fieldText).find(Boolean);
+  const message = wordsOf(body);
   if (!isError(body, errorStatus)) return { situacao: Situacao.success, message: message ?? 'OK' };
   if (message && isAlreadyRegistered(cut(message, 4000), doc, subjects)) return { situacao: Situacao.success, message };
   return failure('rejected', message ?? fieldText(body));
 }
 
-/** Why the answer to a GET shows that a cupom posted now would get no verdict, if it does. */
-export function probeProblem(exchange: Exchange): string | undefined {
+/** A refusal that may be about the address and not the cupom, as text that a GET's answer can be compared with. */
+export function addressRefusal(exchange: Exchange): string | undefined {
+  if (exchange.kind !== 'reply' || ![403, 404, 405].includes(exchange.status)) return undefined;
+  const body = parseJson(exchange.text);
+  const words = isObject(body) ? wordsOf(body) : undefined;
+  return `${exchange.status} ${words?.replace(/\b(GET|POST)\b/g, '') ?? ''}`;
+}
+
+/** Why the answer to a GET shows that a cupom would get no verdict, if it does. `refusal` is what the last one got. */
+export function probeProblem(exchange: Exchange, refusal?: string): string | undefined {
   if (exchange.kind !== 'reply') return exchange.reason;
   const { status, contentType, text } = exchange;
   if (NOT_RUN[status]) return `HTTP ${status}, ${NOT_RUN[status]}`;
+  if (refusal && refusal === addressRefusal(exchange)) return `HTTP ${status} com ou sem cupom, confira PROTHEUS_URL`;
   // Protheus may refuse the GET itself. What shows an outage is someone else answering in its place.
   const page = (status < 300 && contentType.includes('html')) || (status >= 500 && status !== 501);
   return fromGateway(status) || (page && parseJson(text) === undefined)

@@ -16,7 +16,7 @@ import { isPaused } from '../../../ledger/state';
 import { isClosed, type Item } from '../../../ledger/tables';
 import { Breaker } from '../../../protheus/breaker';
 import type { Protheus } from '../../../protheus/client';
-import { judgeProtheus, unreachable } from '../../../protheus/reply';
+import { addressRefusal, judgeProtheus, unreachable } from '../../../protheus/reply';
 import { epochOf, timestamp } from '../../../time';
 import { enqueueCupons } from '../capture/enqueue';
 import { rereadCupons } from '../capture/find';
@@ -43,13 +43,16 @@ export class CupomSender {
     private readonly onDue: () => void,
   ) {
     this.turn = pLimit(context.settings.PROTHEUS_CONCURRENCY);
-    this.breaker = new Breaker(() => protheus.probe(), context.settings);
+    this.breaker = new Breaker((refusal) => protheus.probe(refusal), context.settings);
   }
 
   async deliver(token: string, signal: AbortSignal): Promise<CupomStep> {
     const until = Date.now() + ACTIVITY_BUDGET_MS;
-    for (let waited = false; !signal.aborted && Date.now() < until; waited = true) {
+    let waited = false;
+    while (!signal.aborted && Date.now() < until) {
       const step = await this.advance(await this.current(token), waited, signal);
+      // A cupom that was just read afresh is not read again: one that differs at each read would never go.
+      waited = step === 'shut';
       if (step === 'shut') await this.gateOpen(signal, until);
       else if (step) return step;
     }
@@ -112,8 +115,8 @@ export class CupomSender {
     if (waited || !justCaptured) {
       const records = (await rereadCupons(context, [item])).get(item.token) ?? [];
       const changed = records.filter(({ digest }) => digest !== item.digest);
-      if ((await enqueueCupons(context, changed, 'changed')).some(({ outcome }) => outcome === 'enqueued'))
-        this.onDue();
+      const stored = await enqueueCupons(context, changed, 'changed');
+      if (stored.some(({ outcome }) => outcome === 'enqueued')) this.onDue();
       if (changed.length && (await getItem(context.ledger.db, item.token)).version !== item.version) return undefined;
       if (changed.length === records.length && !item.duplicate_of) return LEFT_LINX;
     }
@@ -162,7 +165,7 @@ export class CupomSender {
     // Secrets go only now: one that is also an ordinary word must not change the verdict.
     const redact = (text: string) => this.protheus.redact(text);
     const verdict = { ...judged, message: redact(judged.message) };
-    this.breaker.report(!('cause' in verdict) || verdict.cause === 'rejected', started);
+    this.breaker.report(!('cause' in verdict) || verdict.cause === 'rejected', started, addressRefusal(exchange));
     context.events.emit('attempt', { service: CUPOM_SERVICE, situacao: verdict.situacao, durationMs });
     const { status, reply } = keptReply(exchange, redact);
     return { reply, posted: { attempt: claimed.attempt, startedAt: timestamp(started), durationMs, status, verdict } };
