@@ -11,9 +11,7 @@ import { sendReport } from './report/send';
 import { purge } from './retention';
 import { reconcileDaily } from './reconcile/reconcile';
 import { serviceNamed } from './services';
-import { matchCallbacks } from './services/protheus-cupom-fiscal/delivery/callbacks';
-import { runFollowUps } from './services/protheus-cupom-fiscal/delivery/follow-ups';
-import { wakeFreed } from './services/protheus-cupom-fiscal/delivery/recheck';
+import { recheck } from './services/protheus-cupom-fiscal/delivery/recheck';
 import { CupomSender } from './services/protheus-cupom-fiscal/delivery/sender';
 import { release } from './services/protheus-cupom-fiscal/delivery/transitions';
 
@@ -40,15 +38,9 @@ export function jobActivities(context: WorkerContext) {
       reconcileDaily(context, serviceNamed(services, name), signal).finally(() => deliveries.wake(name)),
     ),
 
-    recheck: guarded(context, async (signal) => {
-      try {
-        const callbacks = await matchCallbacks(context);
-        const restarted = await deliveries.cupons.restartOrphans();
-        const followUps = await runFollowUps(context, signal);
-        return { callbacks, restarted, followUps, ...(await wakeFreed(context, signal)) };
-      } finally {
-        deliveries.wake(CUPOM_SERVICE);
-      }
+    recheck: guarded(context, (signal) => {
+      const restartOrphans = () => deliveries.cupons.restartOrphans();
+      return recheck(context, { restartOrphans, onDue: () => deliveries.wake(CUPOM_SERVICE) }, signal);
     }),
   };
 }

@@ -32,6 +32,29 @@ export function bindStatement(statement: string, key: CupomKey): RawBuilder<unkn
   return sql.join([...pieces, sql.raw(statement.slice(from))], sql``);
 }
 
+const PATIENCE_MS = 5000;
+/** What even a quick failure counts for, which caps how many a run sends to LINX and to the log. */
+const LEAST_FAILURE_MS = 50;
+
+/** The time that one run may lose to a statement's failures. Each can be a lock timeout, and there is other work. */
+export class Patience {
+  private leftMs = PATIENCE_MS;
+
+  get spent(): boolean {
+    return this.leftMs <= 0;
+  }
+
+  async run(statement: () => Promise<void>): Promise<void> {
+    const started = Date.now();
+    try {
+      await statement();
+    } catch (error) {
+      this.leftMs -= Math.max(LEAST_FAILURE_MS, Date.now() - started);
+      throw error;
+    }
+  }
+}
+
 export async function runStatement(linx: Linx, statement: string, key: CupomKey): Promise<void> {
   await linx.retrying(() => bindStatement(statement, key).execute(linx.db));
 }

@@ -9,7 +9,7 @@ import type { Timestamp } from '../../../time';
 import type { Page, SourceRecord } from '../../service';
 import { keyOf, partsOfCupom, toRecord } from '../cupom';
 import { FLAG, HEADER_KEY } from '../fields';
-import { runStatement } from '../site-statements';
+import { Patience, runStatement } from '../site-statements';
 import { mayBeInProtheus } from './placement';
 import { headerPages, inProtheus, withLines } from './source';
 
@@ -26,6 +26,7 @@ export async function* unflaggedPages(
   since: Timestamp | null,
 ): AsyncGenerator<Page> {
   const limit = context.settings.of(CUPOM_SERVICE).CAPTURE_LIMIT;
+  const patience = new Patience();
   for await (const { headers, after: next } of headerPages(context, { unflagged: true, since, after }, limit)) {
     const keys = headers.map(partsOf);
     const known = await knownItems(context.ledger.db, CUPOM_SERVICE, keys);
@@ -34,7 +35,8 @@ export async function* unflaggedPages(
       return !item || !mayBeInProtheus(item);
     });
     const records = await recordsOf(context, open);
-    yield { read: headers.length, records, position: { after: next }, acknowledge: () => flag(context, keys) };
+    const acknowledge = patience.spent ? undefined : () => patience.run(() => flag(context, keys));
+    yield { read: headers.length, records, position: { after: next }, acknowledge };
   }
 }
 
@@ -45,10 +47,8 @@ export async function* missedCupons(context: Context, since: Timestamp | null): 
     const known = await knownItems(context.ledger.db, CUPOM_SERVICE, headers.map(partsOf));
     const strangers = headers.filter((header) => !known.has(JSON.stringify(partsOf(header))));
     const present = new Set((await inProtheus(context, strangers.map(partsOf))).map(sameKey));
-    yield await recordsOf(
-      context,
-      strangers.filter((header) => !present.has(sameKey(partsOf(header)))),
-    );
+    const missed = strangers.filter((header) => !present.has(sameKey(partsOf(header))));
+    yield await recordsOf(context, missed);
   }
 }
 
