@@ -23,14 +23,9 @@ export function guarded<A extends unknown[], R>(
       return await work(asked.signal, ...args);
     } catch (error) {
       const message = safeMessage(error);
-      log.error(
-        {
-          activity: activity.info.activityType,
-          workflowId: activity.info.workflowExecution?.workflowId,
-          error: message,
-        },
-        'activity failed',
-      );
+      const { activityType, workflowExecution } = activity.info;
+      const workflowId = workflowExecution?.workflowId;
+      log.error({ activity: activityType, workflowId, error: message }, 'activity failed');
       throw ApplicationFailure.retryable(message, 'ActivityError');
     } finally {
       clearInterval(beats);

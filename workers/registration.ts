@@ -11,7 +11,16 @@ import { ensureSchedule, schedulesOf } from './schedules';
 const LEDGER_NOTE = 'wosk-ledger';
 const BOUND = 'bound';
 const VALUE_TYPES = { KEYWORD: { code: 2, name: 'Keyword' }, INT: { code: 3, name: 'Int' } };
-const GRPC = { notFound: '5', alreadyExists: '6', permissionDenied: '7', unimplemented: '12', unauthenticated: '16' };
+export const GRPC = {
+  invalidArgument: '3',
+  notFound: '5',
+  alreadyExists: '6',
+  permissionDenied: '7',
+  unimplemented: '12',
+  unauthenticated: '16',
+};
+
+const allSchedules = ({ services, settings }: Context) => services.flatMap((service) => schedulesOf(service, settings));
 
 export async function register(client: Client, context: Context, withSchedules: boolean): Promise<void> {
   await checkNamespace(client);
@@ -19,8 +28,7 @@ export async function register(client: Client, context: Context, withSchedules: 
   if (!(await wasBound(context))) await writeState(context.ledger.db, BOUND, true);
   await addSearchAttributes(client);
   if (!withSchedules) return;
-  const schedules = context.services.flatMap((service) => schedulesOf(service, context.settings));
-  await Promise.all(schedules.map((schedule) => ensureSchedule(client, schedule)));
+  await Promise.all(allSchedules(context).map((schedule) => ensureSchedule(client, schedule)));
 }
 
 /** Whether a namespace has ever taken this ledger for its own. Until one has, it may be a stray, empty one. */
@@ -29,10 +37,8 @@ export async function wasBound({ ledger }: Context): Promise<boolean> {
 }
 
 /** False once Temporal has lost its data, or someone has deleted a Schedule. */
-export async function isRegistered(client: Client, { services, settings }: Context): Promise<boolean> {
-  const wanted = new Set(
-    services.flatMap((service) => schedulesOf(service, settings)).map(({ scheduleId }) => scheduleId),
-  );
+export async function isRegistered(client: Client, context: Context): Promise<boolean> {
+  const wanted = new Set(allSchedules(context).map(({ scheduleId }) => scheduleId));
   for await (const { scheduleId } of client.schedule.list()) wanted.delete(scheduleId);
   return wanted.size === 0;
 }
@@ -99,7 +105,7 @@ export async function missingAttributes(client: Client): Promise<Key[]> {
     await client.workflowService
       .countWorkflowExecutions({ namespace: client.options.namespace, query })
       .catch((error) => {
-        if (codeOf(error) !== '3') throw error;
+        if (codeOf(error) !== GRPC.invalidArgument) throw error;
         missing.push(key);
       });
   }

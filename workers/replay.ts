@@ -6,7 +6,7 @@ import * as workflows from '../workflows';
 import { TaskQueue } from '../workflows/contract';
 import { WORKFLOW_BUNDLE } from './bundle';
 import { createLog } from './context';
-import { checkNamespace } from './registration';
+import { checkNamespace, GRPC } from './registration';
 import { installRuntime } from './task-queues';
 
 export interface ReplayPlan {
@@ -25,7 +25,6 @@ export interface ReplayReport {
 
 const CLOSED_OF_EACH_TYPE = 100;
 const NAMED_FAILURES = 1000;
-const INVALID_ARGUMENT = '3';
 /** By task queue and not by type, so that an open run of a workflow that this build has dropped fails. */
 const OURS = `TaskQueue IN ('${TaskQueue.main}', '${TaskQueue.protheus}')`;
 
@@ -38,7 +37,7 @@ async function* list(client: Client, filter: string, most = Infinity) {
     }
   } catch (error) {
     const { cause } = error as Error;
-    throw codeOf(cause) === INVALID_ARGUMENT ? new WoskError(`--query: ${messageOf(cause)}`) : error;
+    throw codeOf(cause) === GRPC.invalidArgument ? new WoskError(`--query: ${messageOf(cause)}`) : error;
   }
 }
 

@@ -13,6 +13,8 @@ interface Plan {
   timeout: `${number}${'m' | 'h'}`;
 }
 
+const NIGHTLY: ScheduleSpec = { calendars: [{ hour: 4, minute: 30 }], timezone: 'America/Sao_Paulo' };
+
 /** A Schedule counts in whole seconds. */
 const every = (ms: number): ScheduleSpec => ({ intervals: [{ every: Math.ceil(ms / 1000) * 1000 }] });
 
@@ -29,7 +31,7 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
       job: 'reconcile',
       workflowType: 'reconcileService',
       summary: 'Conciliação',
-      spec: { calendars: [{ hour: 4, minute: 30 }], timezone: 'America/Sao_Paulo' },
+      spec: NIGHTLY,
       timeout: '7h',
     },
     destination === 'protheus' && {
@@ -50,7 +52,7 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
       job: 'purge',
       workflowType: 'purgeDelivered',
       summary: 'Expurgo',
-      spec: { calendars: [{ hour: 4, minute: 30 }], timezone: 'America/Sao_Paulo' },
+      spec: NIGHTLY,
       timeout: '3h',
     },
   ];

@@ -84,18 +84,14 @@ export async function cupomDelivery({ token }: CupomInput): Promise<void> {
         step = await record(token, step.posted);
         break;
 
-      case 'waiting':
-        show(
-          step.situacao,
-          step.cause,
-          `**${literal(step.summary)}**\n\nDesde ${step.since}. ${literal(step.next)}${note}`,
-        );
+      case 'waiting': {
+        const details = `**${literal(step.summary)}**\n\nDesde ${step.since}. ${literal(step.next)}${note}`;
+        show(step.situacao, step.cause, details);
         await alarm.wait(step.timeoutMs, step.summary);
-        step =
-          step.situacao === Situacao.awaitingCallback && !releaseAsked && !historyIsLong()
-            ? await review()
-            : { kind: 'ready' };
+        const ledgerSuffices: boolean = step.situacao === Situacao.awaitingCallback && !releaseAsked;
+        step = ledgerSuffices && !historyIsLong() ? await review() : { kind: 'ready' };
         break;
+      }
 
       // A signal that came after the last read may be an operator's retry, which no later run would hear.
       case 'delivered':

@@ -1,6 +1,6 @@
 import { WoskError } from '../../errors';
 import type { Item } from '../../ledger/tables';
-import { partsOf, type Parts } from '../../linx/by-keys';
+import { partsOf, sameKey, type Parts } from '../../linx/by-keys';
 import type { Row } from '../../linx/linx';
 import { digestOf, type SourceRecord } from '../service';
 import { HEADER_KEY } from './fields';
@@ -41,6 +41,10 @@ export function keyPart(part: string): string {
 }
 
 export const partsOfCupom = ({ header }: Pick<Cupom, 'header'>): string[] => partsOf(header, HEADER_KEY).map(keyPart);
+
+export function headerWithKey(headers: readonly Row[], parts: Parts): Row | undefined {
+  return headers.find((header) => sameKey(partsOfCupom({ header })) === sameKey(parts));
+}
 
 /** The digest of a cupom that has left LINX. No record has it, so the cupom's return is a change. */
 export const GONE = '';

@@ -7,7 +7,7 @@ import { sameKey, type Parts } from '../../../linx/by-keys';
 import { chunks } from '../../../lists';
 import { timestamp } from '../../../time';
 import type { Enqueued, EnqueueMode, SourceRecord } from '../../service';
-import { fiscalKeyOf, keyOf, partsOfCupom, type Cupom } from '../cupom';
+import { fiscalKeyOf, headerWithKey, keyOf, type Cupom } from '../cupom';
 import { place, PLACED, sameNumber, type Arrival, type Placed, type Placement } from './placement';
 import { headersByNumber } from './source';
 
@@ -24,13 +24,10 @@ export async function enqueueCupons(
   const results: Enqueued[] = [];
   for (const chunk of chunks(records, 100)) {
     const arrivals = chunk.map(arrivalOf);
-    for (;;) {
-      const stored = await store(context, arrivals, mode);
-      if (stored) results.push(...stored);
-      if (stored) break;
-      // Even `--force` lets a POST in flight finish.
-      await sleep(250);
-    }
+    let stored: Enqueued[] | undefined;
+    // Even `--force` lets a POST in flight finish.
+    while (!(stored = await store(context, arrivals, mode))) await sleep(250);
+    results.push(...stored);
   }
   return results;
 }
@@ -68,11 +65,7 @@ export async function presence(context: Context, arrivals: readonly Arrival[]): 
     )
     .map(({ parts }) => parts);
   const headers = await headersByNumber(context, rivals);
-  const gone = new Set(
-    rivals
-      .filter((parts) => !headers(parts).some((header) => sameKey(partsOfCupom({ header })) === sameKey(parts)))
-      .map(sameKey),
-  );
+  const gone = new Set(rivals.filter((parts) => !headerWithKey(headers(parts), parts)).map(sameKey));
   return (parts) => !gone.has(sameKey(parts));
 }
 
@@ -131,10 +124,8 @@ async function write(
   }
   const again = (old: Placed) => ({ ...pendingColumns(now), ...NO_BLOCKER, version: old.version + 1, released: 0 });
   if (displaced) {
-    Object.assign(
-      displaced,
-      await updateItem(tx, displaced, { ...again(displaced), fiscal_key: null, duplicate_of: row.token }),
-    );
+    const setAside = { ...again(displaced), fiscal_key: null, duplicate_of: row.token };
+    Object.assign(displaced, await updateItem(tx, displaced, setAside));
   }
   // An operator released the content that they saw, and no other.
   const released = row.digest === record.digest ? row.released : 0;

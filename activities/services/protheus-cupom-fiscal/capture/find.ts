@@ -5,12 +5,14 @@ import { sameKey, type Parts } from '../../../linx/by-keys';
 import type { Row } from '../../../linx/linx';
 import { groupBy } from '../../../lists';
 import type { SourceRecord } from '../../service';
-import { fiscalKeyOf, partsOfCupom } from '../cupom';
+import { fiscalKeyOf, headerWithKey, partsOfCupom } from '../cupom';
 import { HEADER_KEY } from '../fields';
 import { recordsOf } from './pages';
 import { distinctHeaders, headersByNumber, viewRows } from './source';
 
 const MOST_PIECES = 10;
+
+type Wanted = [label: string, headers: Row[]];
 
 export function cupomKeyProblem(key: string): string | undefined {
   const pieces = key.split('-');
@@ -29,17 +31,15 @@ function readings(key: string): Parts[] {
 }
 
 export async function findCupons(context: Context, keys: readonly string[]): Promise<Map<string, SourceRecord[]>> {
-  const headers = distinctHeaders(
-    await viewRows(context, 'VIEW_CUPOM', HEADER_KEY.slice(0, 2), keys.flatMap(readings)),
-  );
+  const rows = await viewRows(context, 'VIEW_CUPOM', HEADER_KEY.slice(0, 2), keys.flatMap(readings));
+  const headers = distinctHeaders(rows);
   const names = headers.flatMap((header) =>
     [3, 4, 5].map((length) => ({ header, name: partsOfCupom({ header }).slice(0, length).join('-').toUpperCase() })),
   );
   const named = groupBy(names, ({ name }) => name);
-  return complete(
-    context,
-    keys.map((key) => [key, (named.get(key.toUpperCase()) ?? []).map(({ header }) => header)]),
-  );
+  const headersOf = (key: string): Row[] => (named.get(key.toUpperCase()) ?? []).map(({ header }) => header);
+  const wanted = keys.map((key): Wanted => [key, headersOf(key)]);
+  return complete(context, wanted);
 }
 
 /** Reads by filial, doc and série, whatever the flag, so that a corrected customer is found under its new key. */
@@ -50,7 +50,7 @@ export async function rereadCupons(
   const numbered = await headersByNumber(context, items.map(partsOfItem));
   const headersOf = (parts: Parts): Row[] => {
     const headers = numbered(parts);
-    const own = headers.find((header) => sameKey(partsOfCupom({ header })) === sameKey(parts));
+    const own = headerWithKey(headers, parts);
     if (!own) return headers;
     const fiscalKey = fiscalKeyOf(own);
     const stamp = (header: Row) => header.DATA_PARA_TRANSFERENCIA ?? '';
@@ -59,17 +59,14 @@ export async function rereadCupons(
       ...headers.filter((other) => fiscalKey && fiscalKeyOf(other) === fiscalKey && stamp(other) > stamp(own)),
     ];
   };
-  return complete(
-    context,
-    items.map((item) => [item.token, headersOf(partsOfItem(item))]),
-  );
+  const wanted = items.map((item): Wanted => [item.token, headersOf(partsOfItem(item))]);
+  return complete(context, wanted);
 }
 
-async function complete(context: Context, wanted: [string, Row[]][]): Promise<Map<string, SourceRecord[]>> {
+async function complete(context: Context, wanted: Wanted[]): Promise<Map<string, SourceRecord[]>> {
   const records = await recordsOf(context, distinctHeaders(wanted.flatMap(([, headers]) => headers)));
   const byKey = new Map(records.map((record) => [sameKey(record.parts), record]));
   const recordOf = (header: Row) => byKey.get(sameKey(partsOfCupom({ header }))) ?? [];
-  return new Map(
-    wanted.filter(([, headers]) => headers.length).map(([label, headers]) => [label, headers.flatMap(recordOf)]),
-  );
+  const found = wanted.filter(([, headers]) => headers.length);
+  return new Map(found.map(([label, headers]) => [label, headers.flatMap(recordOf)]));
 }

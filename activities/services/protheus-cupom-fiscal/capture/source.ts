@@ -95,7 +95,6 @@ export async function withLines(source: Source, headers: readonly Row[]): Promis
 /** The cupons that Protheus has with each filial and doc, by their five key parts. */
 export async function inProtheus(source: Source, keys: readonly Parts[]): Promise<string[][]> {
   const columns = VIEW_COLUMNS.VIEW_CUPOM_INTEGRADO;
-  return (await viewRows(source, 'VIEW_CUPOM_INTEGRADO', columns.slice(0, 2), keys)).map((row) =>
-    partsOf(row, columns),
-  );
+  const rows = await viewRows(source, 'VIEW_CUPOM_INTEGRADO', columns.slice(0, 2), keys);
+  return rows.map((row) => partsOf(row, columns));
 }

@@ -34,17 +34,14 @@ export async function lookUpProtheus(context: Context, items: readonly Pick<Item
   const number = (parts: Parts) => sameKey(parts.slice(0, 3));
   const byNumber = groupBy(await inProtheus(context, items.map(partsOfItem)), number);
   const has = (parts: Parts) => byNumber.get(number(parts))?.some((found) => sameKey(found) === sameKey(parts));
-  const headers = await headersByNumber(
-    context,
-    items.map(partsOfItem).filter((parts) => has(parts) === false),
-  );
+  const underAnotherKey = items.map(partsOfItem).filter((parts) => has(parts) === false);
+  const headers = await headersByNumber(context, underAnotherKey);
   return (item: Pick<Item, 'partes'>): 'same' | 'other customer' | undefined => {
     const parts = partsOfItem(item);
     if (has(parts)) return 'same';
     const inLinx = headers(parts).map((header) => sameKey(partsOfCupom({ header })));
-    return byNumber.get(number(parts))?.some((found) => !inLinx.includes(sameKey(found)))
-      ? 'other customer'
-      : undefined;
+    const corrected = byNumber.get(number(parts))?.some((found) => !inLinx.includes(sameKey(found)));
+    return corrected ? 'other customer' : undefined;
   };
 }
 
@@ -75,7 +72,8 @@ export async function assess(context: Context, items: readonly Item[]): Promise<
     if (!blocker) return { kind: 'ready', body: payload.body };
     const chain = await cycleThrough(context, { ...item, ...blocker }, links);
     if (chain) return refusal('cycle', `As trocas formam um ciclo, ${chain.join(' → ')}`, blocker);
-    const mensagem = `Aguardando ${blocker.blocker_type === 'cliente' ? 'cliente' : 'cupom de origem'} ${blocker.blocker_key} no Protheus`;
+    const awaited = blocker.blocker_type === 'cliente' ? 'cliente' : 'cupom de origem';
+    const mensagem = `Aguardando ${awaited} ${blocker.blocker_key} no Protheus`;
     return { kind: 'held', hold: { situacao: Situacao.suspended, cause: null, mensagem, ...blocker } };
   }
 

@@ -57,12 +57,8 @@ export async function lookUpBlockers(
 }
 
 async function originCandidates(context: Context, docs: readonly string[]): Promise<Map<string, Candidate[]>> {
-  const inProtheus = await viewRows(
-    context,
-    'VIEW_CUPOM_INTEGRADO',
-    ['DOC'],
-    docs.map((doc) => [doc]),
-  );
+  const keys = docs.map((doc) => [doc]);
+  const inProtheus = await viewRows(context, 'VIEW_CUPOM_INTEGRADO', ['DOC'], keys);
   const candidates: Candidate[] = inProtheus.map((row) => ({
     ...keyOf(partsOf(row, VIEW_COLUMNS.VIEW_CUPOM_INTEGRADO)),
     delivered: true,

@@ -20,10 +20,8 @@ function shortOf(what: string, have: Big, row: Row, column: string): string[] {
 
 /** What a cupom still lacks. A header can be visible in LINX before its lines are. */
 export function shortfalls({ header, itens, parcelas, trocas }: Cupom): string[] {
-  const returned = total(
-    trocas.map((troca) => troca.header),
-    'F1_VALBRUT',
-  );
+  const notes = trocas.map((troca) => troca.header);
+  const returned = total(notes, 'F1_VALBRUT');
   return [
     ...(itens.length
       ? shortOf('os itens', total(itens, 'LR_VLRITEM', 'LR_VALDESC', 'LR_DESCPRO'), header, 'LQ_VALMERC')

@@ -31,8 +31,6 @@ export function masked(message: string, { header, trocas }: Cupom): string {
     .filter((code) => code.length > 3)
     .reduce((text, code) => text.replaceAll(code, MASK), cut(message, 4000));
   const text = whole.replace(EMAIL, MASK).replace(DOCUMENT, MASK);
-  return cut(
-    text.replace(WORD, (word) => ([word, fold(word)].map(skeleton).some(isPersonal) ? MASK : word)),
-    500,
-  );
+  const nameless = text.replace(WORD, (word) => ([word, fold(word)].map(skeleton).some(isPersonal) ? MASK : word));
+  return cut(nameless, 500);
 }
