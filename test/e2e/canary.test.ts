@@ -150,8 +150,8 @@ test('the report meets a refusal from the mail server, and then is mailed', asyn
   await report.trigger();
   await until(() => log().includes('did not take the report'));
   smtp.refuse();
-  await report.trigger('BUFFER_ONE');
-  await until(() => smtp.mails.length > 0);
+  // A run's id ends in its second, so a trigger in the same second as the last may start nothing.
+  await until(() => smtp.mails.length > 0 || report.trigger().then(() => false));
 });
 
 test('no history, search attribute, memo, detail or Schedule holds a canary', async () => {
