@@ -8,6 +8,7 @@ import { epochOf } from '../../activities/time';
 import { clienteCode } from '../../sandbox/linx/samples';
 import { markClienteIntegrado } from '../../sandbox/linx/store';
 import { until } from '../support/until';
+import { fillLedger } from './big-ledger';
 import { CLIENTE, CUPOM, percentile, range, startRig } from './rig';
 
 const OLD = { DATA_PARA_TRANSFERENCIA: '2025-06-01 03:00:00.000' };
@@ -22,6 +23,12 @@ async function seconds(work) {
   const result = await work();
   if (result?.status && result.status !== 200) throw new Error(`Status ${result.status}: ${result.stderr ?? ''}`);
   return (performance.now() - started) / 1000;
+}
+
+async function request(url, token, body?) {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const reply = await fetch(url, { method: body ? 'POST' : 'GET', headers, body });
+  return { status: reply.status, stderr: await reply.text() };
 }
 
 /** Runs `step` every `ms` while `work` lasts. */
@@ -65,7 +72,6 @@ async function backfill(rig, count) {
 async function pdv({ url }, posts = 5000) {
   const times = [];
   const numbers = range(2_000_000, posts);
-  const headers = { authorization: 'Bearer bench-pdv', 'content-type': 'application/json' };
   const base = {
     CLIENTE_VAREJO: 'Cliente Novo',
     FILIAL: '01',
@@ -80,39 +86,30 @@ async function pdv({ url }, posts = 5000) {
       const n = numbers.pop();
       // Every other post changes a stored customer.
       const body = JSON.stringify({ ...base, CPF_CGC: clienteCode(n % 2 ? n : 1 + ((n * 7919) % 1_000_000)) });
-      times.push(
-        await seconds(() =>
-          fetch(`${url}/rest/cliente`, { method: 'POST', headers, body }).then(
-            async (reply) => (await reply.text(), reply),
-          ),
-        ),
-      );
+      times.push(await seconds(() => request(`${url}/rest/cliente`, 'bench-pdv', body)));
     }
   }
   await Promise.all(range(0, 32).map(caller));
   return { p50Ms: percentile(times, 0.5) * 1000, p99Ms: percentile(times, 0.99) * 1000 };
 }
 
-async function operator({ wosk, url, context }) {
-  const { token } = await context.ledger.db
-    .selectFrom('wosk_queue')
-    .select('token')
-    .where('acao', '=', CUPOM)
-    .executeTakeFirst();
-  const page = (path) => () =>
-    fetch(url + path, { headers: { authorization: 'Bearer bench-operator' } }).then(
-      async (reply) => (await reply.text(), reply),
-    );
+/** Median seconds for the operator's commands, process start included, and for the panel's pages. */
+async function operator({ wosk, url, context, startWorker }) {
+  await fillLedger(context.ledger, 1_000_000, { errors: 50_000 });
+  await startWorker({}, ['--roles', 'http']);
+  const { token } = await context.ledger.db.selectFrom('wosk_queue').select('token').limit(1).executeTakeFirst();
+  const page = (path) => () => request(url + path, 'bench-operator');
   const runs = {
     status: () => wosk('status'),
-    queueShow: () => wosk('queue', 'show', '01SD0002', '000000001'),
+    queueShow: () => wosk('queue', 'show', '01SD0001', '124'),
     overview: page('/painel'),
-    search: page('/painel?q=nobody'),
+    search: page('/painel/busca?q=nobody'),
     item: page(`/painel/item/${token}`),
   };
   const medians = {};
-  for (const [name, run] of Object.entries(runs))
+  for (const [name, run] of Object.entries(runs)) {
     medians[name] = percentile([await seconds(run), await seconds(run), await seconds(run)], 0.5);
+  }
   return medians;
 }
 
@@ -168,7 +165,7 @@ export function largeRuns(say) {
         const hooks = { onEnqueued() {}, signal: new AbortController().signal };
         const idleCycleMs =
           1000 * (await seconds(() => runCycle(rig.context, serviceNamed(rig.context.services, CLIENTE), hooks)));
-        const rest = told({ idleCycleMs, pdv: await pdv(rig), operatorSeconds: await operator(rig) });
+        const rest = told({ idleCycleMs, pdv: await pdv(rig) });
         return {
           backfill100k: small,
           backfill1m: large,
@@ -177,6 +174,7 @@ export function largeRuns(say) {
         };
       });
     },
+    operator: async () => told({ operatorSeconds: await withRig(operator) }),
     suspended: async () => told({ suspended10k: await withRig(suspended) }),
     commands: async () =>
       told({

@@ -57,8 +57,8 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
   const client = connection && new Client({ connection });
 
   let worker;
-  const startWorker = async (more = {}) => {
-    worker = spawnWosk(['worker'], { ...env, ...more });
+  const startWorker = async (more = {}, args = []) => {
+    worker = spawnWosk(['worker', ...args], { ...env, ...more });
     await until(() => worker.output.stdout.includes('"msg":"ready"'));
     return worker;
   };
