@@ -39,7 +39,7 @@ export function jobActivities(context: WorkerContext) {
     ),
 
     recheck: guarded(context, (signal) => {
-      const restartOrphans = () => deliveries.cupons.restartOrphans();
+      const restartOrphans = () => deliveries.cupons.restartOrphans(signal);
       return recheck(context, { restartOrphans, onDue: () => deliveries.wake(CUPOM_SERVICE) }, signal);
     }),
   };
@@ -55,10 +55,9 @@ export function illiActivities(context: WorkerContext, illi: Illi) {
 
 export function protheusActivities(context: WorkerContext, protheus: Protheus) {
   const sender = new CupomSender(context, protheus, () => context.deliveries.wake(CUPOM_SERVICE));
-  const pickedUp = context.deliveries.cupons.keepPace();
   return {
     deliverCupom: guarded(context, (signal, token: string) => {
-      pickedUp(token);
+      context.deliveries.cupons.pacer.pickedUp(token);
       return sender.deliver(token, signal);
     }),
     reviewCupom: guarded(context, (_, token: string) => sender.review(token)),

@@ -42,15 +42,14 @@ export async function createWorkers(
   const illi = new Illi(settings);
   const protheus = new Protheus(settings);
   const workflowBundle = { codePath: WORKFLOW_BUNDLE };
-  const few = { maxConcurrentActivityTaskPolls: 2, maxConcurrentActivityTaskExecutions: 8 };
   const queues: WorkerOptions[] = [];
+  const serve = (taskQueue: string, activities: object) =>
+    queues.push({ taskQueue, activities, maxConcurrentActivityTaskPolls: 2, maxConcurrentActivityTaskExecutions: 8 });
 
   for (const { name, destination } of services) {
-    if (roles.includes('capture'))
-      queues.push({ taskQueue: TaskQueue.capture(name), activities: jobActivities(context), ...few });
+    if (roles.includes('capture')) serve(TaskQueue.capture(name), jobActivities(context));
     if (!roles.includes(destination)) continue;
-    if (destination === 'illi')
-      queues.push({ taskQueue: TaskQueue.illi(name), activities: illiActivities(context, illi), ...few });
+    if (destination === 'illi') serve(TaskQueue.illi(name), illiActivities(context, illi));
     else {
       queues.push({
         taskQueue: TaskQueue.protheus,

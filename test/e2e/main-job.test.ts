@@ -1,5 +1,11 @@
 import { sampleCfop, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
-import { insertCfops, insertClientes, insertCupons, markClienteIntegrado } from '../../sandbox/linx/store';
+import {
+  insertCfops,
+  insertClientes,
+  insertCupons,
+  markClienteIntegrado,
+  markCupomIntegrado,
+} from '../../sandbox/linx/store';
 import { startStack } from '../support/stack';
 
 let stack;
@@ -39,6 +45,18 @@ test('a troca waits for its origin, which waits for its cliente and then for a c
   stack.protheus.releaseCallbacks();
   await stack.reaches('01SD0001-000003', 2);
   await stack.run(waiting).result();
+});
+
+test('a row that a restored ledger shows as pending is settled, though its run has completed', async () => {
+  const { token } = await stack.item('01SD0001-000001');
+  await markCupomIntegrado(stack.linx, { doc: '000001' });
+  await stack.ledger.db
+    .updateTable('wosk_queue')
+    .set({ situacao: 0, due_at: null })
+    .where('token', '=', token)
+    .execute();
+  await stack.reaches('01SD0001-000001', { situacao: 2, mensagem: 'Cupom encontrado no Protheus' });
+  expect(stack.protheus.postsOf('000001')).toBe(1);
 });
 
 test('SIGTERM ends the worker with status 0', async () => {

@@ -3,18 +3,17 @@ import pLimit from 'p-limit';
 import { Attribute, CUPOM_SERVICE, Signal, Situacao, TaskQueue, WorkflowId } from '../../../../workflows/contract';
 import type { cupomDelivery } from '../../../../workflows/cupom-delivery';
 import type { Context } from '../../../context';
-import { itemPages, partsOfItem } from '../../../ledger/items';
+import { getItem, itemPages, partsOfItem } from '../../../ledger/items';
 import { isClosed, type Item } from '../../../ledger/tables';
 import { timestamp } from '../../../time';
 import { keyOf, labelOf } from '../cupom';
+import { Pacer } from './pacer';
 
 const COLUMNS = ['token', 'partes', 'situacao', 'cause', 'due_at'] as const;
 type Due = Pick<Item, (typeof COLUMNS)[number]>;
 
 const BATCH = 100;
 const STARTS_AT_ONCE = 8;
-/** The longest that a start waits for its cupom to be picked up. Behind a slow Protheus, starts still go on. */
-const PACE_MS = 250;
 const OPEN = [Situacao.pending, Situacao.sending, Situacao.suspended, Situacao.error, Situacao.awaitingCallback];
 
 export const workflowIdOf = (item: Pick<Item, 'token' | 'partes'>): string =>
@@ -23,23 +22,13 @@ export const workflowIdOf = (item: Pick<Item, 'token' | 'partes'>): string =>
 /** Carries the ledger's `due_at` to Temporal. A row stays due until its workflow has been started or signalled. */
 export class CupomDispatcher {
   private readonly limit = pLimit(STARTS_AT_ONCE);
-  /** Set where this process also posts cupons: the starts that wait for theirs to be picked up. */
-  private pacing: Map<string, () => void> | undefined;
+  readonly pacer = new Pacer();
 
   /** `temporal` is on the worker's own connection, so a first task goes straight to this process's worker. */
   constructor(
     private readonly context: Context,
     private readonly temporal: Client,
   ) {}
-
-  /**
-   * Keeps starts in step with this process's sender, which calls the result with each cupom that it picks up.
-   * A task that finds a free slot is handed straight over; one that does not costs Temporal three more writes.
-   */
-  keepPace(): (token: string) => void {
-    const pacing = (this.pacing = new Map<string, () => void>());
-    return (token) => pacing.get(token)?.();
-  }
 
   async dispatchDue(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
@@ -57,23 +46,30 @@ export class CupomDispatcher {
   }
 
   /** Restarts the open cupons whose run was cancelled, terminated or lost. The ledger is the truth. */
-  async restartOrphans(): Promise<number> {
+  async restartOrphans(signal: AbortSignal): Promise<number> {
+    const { db } = this.context.ledger;
     const running = new Set<string>();
     const until = timestamp();
     const query = `WorkflowType = 'cupomDelivery' AND ExecutionStatus = 'Running'`;
-    for await (const { workflowId } of this.temporal.workflow.list({ query })) running.add(workflowId);
-    let restarted = 0;
+    for await (const { workflowId } of this.temporal.workflow.list({ query })) {
+      if (signal.aborted) return 0;
+      running.add(workflowId);
+    }
+    const isOrphan = (item: Due) => !item.due_at && !isClosed(item) && !running.has(workflowIdOf(item));
+    // The list lags. A run that it missed is still open, and refuses the start, or has just closed its row.
+    const restart = async ({ token }: Due) => {
+      const item = await getItem(db, token);
+      return !signal.aborted && isOrphan(item) && this.start(item);
+    };
+    const outcomes: PromiseSettledResult<boolean>[] = [];
     for (const situacao of OPEN) {
-      for await (const page of itemPages(this.context.ledger.db, { acao: CUPOM_SERVICE, situacao, until }, COLUMNS)) {
-        const orphans = page.filter((item) => !item.due_at && !isClosed(item) && !running.has(workflowIdOf(item)));
-        // The list lags. A run that it missed is open, or has completed, and either way is not started again.
-        const started = await Promise.all(
-          orphans.map((item) => this.limit(() => this.start(item, 'ALLOW_DUPLICATE_FAILED_ONLY'))),
-        );
-        restarted += started.filter(Boolean).length;
+      for await (const page of itemPages(db, { acao: CUPOM_SERVICE, situacao, until }, COLUMNS)) {
+        outcomes.push(...(await Promise.allSettled(page.filter(isOrphan).map((item) => this.limit(restart, item)))));
       }
     }
-    return restarted;
+    const failure = outcomes.find((outcome) => outcome.status === 'rejected');
+    if (failure) throw failure.reason;
+    return outcomes.filter((outcome) => outcome.status === 'fulfilled' && outcome.value).length;
   }
 
   /** Pushes `due_at` ahead, so that another worker leaves these rows alone unless this one dies. */
@@ -87,14 +83,14 @@ export class CupomDispatcher {
         .where('due_at', '<=', timestamp());
       const items = await ledger.locking(due.orderBy('due_at').limit(BATCH)).execute();
       const tokens = items.map(({ token }) => token);
-      if (tokens.length)
-        await tx.updateTable('wosk_queue').set({ due_at: until }).where('token', 'in', tokens).execute();
+      const push = tx.updateTable('wosk_queue').set({ due_at: until }).where('token', 'in', tokens);
+      if (tokens.length) await push.execute();
       return items;
     });
   }
 
   private async tell(item: Due): Promise<void> {
-    if (item.situacao === Situacao.pending && (await this.startInStep(item))) return;
+    if (item.situacao === Situacao.pending && (await this.pacer.inStep(item.token, () => this.start(item)))) return;
     try {
       await this.temporal.workflow.getHandle(workflowIdOf(item)).signal(Signal.recheck);
     } catch (error) {
@@ -103,30 +99,11 @@ export class CupomDispatcher {
     }
   }
 
-  private async startInStep(item: Due): Promise<boolean> {
-    const { pacing } = this;
-    if (!pacing) return this.start(item);
-    let timer: NodeJS.Timeout | undefined;
-    const pickedUp = new Promise<void>((resolve) => {
-      pacing.set(item.token, resolve);
-      timer = setTimeout(resolve, PACE_MS);
-    });
-    try {
-      const started = await this.start(item);
-      if (started) await pickedUp;
-      return started;
-    } finally {
-      clearTimeout(timer);
-      pacing.delete(item.token);
-    }
-  }
-
-  private async start(item: Due, workflowIdReusePolicy?: 'ALLOW_DUPLICATE_FAILED_ONLY'): Promise<boolean> {
+  private async start(item: Due): Promise<boolean> {
     const { filial, doc, serie } = keyOf(partsOfItem(item));
     try {
       await this.temporal.workflow.start<typeof cupomDelivery>('cupomDelivery', {
         workflowId: workflowIdOf(item),
-        workflowIdReusePolicy,
         taskQueue: TaskQueue.protheus,
         args: [{ token: item.token }],
         requestEagerStart: true,
