@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Attribute, scheduleId, Signal, TaskQueue, WorkflowId } from '../workflows/contract';
 import type { illiDelivery } from '../workflows/illi-delivery';
@@ -8,6 +9,9 @@ import { isPaused } from './ledger/state';
 import { CupomDispatcher } from './services/protheus-cupom-fiscal/delivery/dispatch';
 import type { Service } from './services/service';
 import { timestamp } from './time';
+
+/** A backfill enqueues many pages a second, and each signal is an event in the workflow's history. */
+const SIGNAL_GAP_MS = 250;
 
 /** Runs a service's capture cycle now, or right after the current one. A cycle begins by waking what is due. */
 export function promptCycle(temporal: Client, service: string): Promise<void> {
@@ -28,7 +32,7 @@ export class Deliveries {
     for (const service of context.services) {
       const task =
         service.destination === 'illi'
-          ? new Coalesced(`wake ${service.name}`, () => this.wakeIlli(service), context.log, 250)
+          ? new Coalesced(`wake ${service.name}`, () => this.wakeIlli(service), context.log)
           : new Coalesced(`dispatch ${service.name}`, () => this.cupons.dispatchDue(stopping), context.log, 20);
       this.tasks.set(service.name, task);
     }
@@ -54,5 +58,6 @@ export class Deliveries {
       staticSummary: `Envio de ${name} ao ILLI`,
       typedSearchAttributes: [{ key: Attribute.service, value: name }],
     });
+    await sleep(SIGNAL_GAP_MS);
   }
 }

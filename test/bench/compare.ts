@@ -84,7 +84,7 @@ export function comparisons(say) {
       const slow = { illi: { threads: 16, latencyMs: 50 } };
       return {
         illiUtilisation:
-          (await race(say, 'Clientes, 16 at once at 50 ms', CLIENTE, { wosk: 4000 }, slow)).wosk / (16 / 0.05),
+          (await race(say, 'Clientes, 16 at once at 50 ms', CLIENTE, { wosk: 8000 }, slow)).wosk / (16 / 0.05),
       };
     },
   };

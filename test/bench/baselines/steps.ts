@@ -67,7 +67,7 @@ export async function openSteps() {
       );
       const reply = { kind: 'reply', status, text, contentType: '' } as const;
       const verdict =
-        destination === 'illi' ? judgeIlli(reply) : judgeProtheus(reply, { doc: body.LQ_DOC, subjects: [] });
+        destination === 'illi' ? judgeIlli(reply, String) : judgeProtheus(reply, { doc: body.LQ_DOC, subjects: [] });
       return { verdict, status, reply: text, startedAt: timestamp(started), durationMs: Date.now() - started, body };
     },
 

@@ -30,6 +30,7 @@ import { claim, expire, hold, isOverdue, record, settlePresent, settleUnposted, 
 
 const READY = { kind: 'ready' } as const;
 const GATE_POLL_MS = 250;
+const HEAD_START_MS = 5;
 
 /** What a cupom's workflow asks for: each call takes the cupom as far as it can go now, and says where it stands. */
 export class CupomSender {
@@ -133,6 +134,8 @@ export class CupomSender {
     const sent = await this.turn(() => this.claimAndPost(item, request, signal));
     if (sent === undefined || sent === 'shut' || 'kind' in sent) return sent;
     const { posted, reply } = sent;
+    // Storing a verdict holds the event loop. Where cupons queue for Protheus, the next one gets on the wire first.
+    if (this.turn.pendingCount) await sleep(HEAD_START_MS);
     try {
       return await this.record(item.token, posted, { request, reply });
     } catch (error) {
