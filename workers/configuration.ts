@@ -62,8 +62,9 @@ function* urlProblems(env: Environment): Generator<string> {
     const text = env[name]?.replace(/(@[^@/\\]+)(\\|%5C)[\w$-]+/i, '$1');
     if (!text?.includes('://')) continue;
     const url = URL.parse(text);
-    if (!url || url.hash || url.pathname.includes('@') || !hasReadableLogin(url))
+    if (!url || url.hash || url.pathname.includes('@') || !hasReadableLogin(url)) {
       yield `${name}: is not a URL; write / ? # % in a password as %2F %3F %23 %25`;
+    }
   }
   const logins = { ILLI_URL: 'ILLI_KEY', PROTHEUS_URL: 'PROTHEUS_USER and PROTHEUS_PASSWORD' };
   for (const [name, login] of Object.entries(logins)) {
@@ -76,24 +77,28 @@ function* urlProblems(env: Environment): Generator<string> {
 
 /** What Temporal's SDK would take for an outage, or silently leave out. */
 function* temporalProblems(env: Environment): Generator<string> {
-  if (env.TEMPORAL_ADDRESS && !/^([\w.-]+|\[[\da-f:.]+\])(:\d+)?$/i.test(env.TEMPORAL_ADDRESS))
+  if (env.TEMPORAL_ADDRESS && !/^([\w.-]+|\[[\da-f:.]+\])(:\d+)?$/i.test(env.TEMPORAL_ADDRESS)) {
     yield 'TEMPORAL_ADDRESS: expected host:port, with no scheme';
+  }
   for (const [name, file = ''] of Object.entries(env)) {
     if (/^TEMPORAL_TLS_\w+_PATH$/.test(name) && !existsSync(file)) yield `${name}: no such file`;
   }
   const has = (part: string) => !!(env[`TEMPORAL_TLS_CLIENT_${part}_PATH`] ?? env[`TEMPORAL_TLS_CLIENT_${part}_DATA`]);
-  if (has('CERT') !== has('KEY'))
+  if (has('CERT') !== has('KEY')) {
     yield `TEMPORAL_TLS_CLIENT_${has('CERT') ? 'KEY' : 'CERT'}_PATH: is required, as mTLS needs a certificate and its key`;
+  }
 }
 
 function* conflicts(env: Environment): Generator<string> {
   if (env.ILLI_RESOURCE) yield 'ILLI_RESOURCE: give it for one service, as in ILLI_RESOURCE_LOJA_CLIENTE';
-  if (!env.PROTHEUS_USER && (env.PROTHEUS_PASSWORD || env.PROTHEUS_AUTH === 'oauth2'))
+  if (!env.PROTHEUS_USER && (env.PROTHEUS_PASSWORD || env.PROTHEUS_AUTH === 'oauth2')) {
     yield 'PROTHEUS_USER: is required to authenticate';
+  }
   if (env.PROTHEUS_AUTH === 'oauth2') {
     for (const name of ['PROTHEUS_USER', 'PROTHEUS_PASSWORD'] as const) {
-      if (/[^\x20-\x7e\xa0-\xff]|^ | $/.test(env[name] ?? ''))
+      if (/[^\x20-\x7e\xa0-\xff]|^ | $/.test(env[name] ?? '')) {
         yield `${name}: goes in a header with oauth2, so it must be Latin-1 text with no space at either end`;
+      }
     }
   } else if (env.PROTHEUS_USER?.includes(':')) yield 'PROTHEUS_USER: cannot hold a colon with basic authentication';
   if (env.SMTP_URL && !env.MAIL_FROM) yield 'MAIL_FROM: is required with SMTP_URL';

@@ -10,8 +10,9 @@ const QUOTED = /^(["'])(.*?)\1(?:\s+#.*)?$/s;
  * cuts a password at its `#`, and loses the setting that follows a line of spaces.
  */
 export function parseEnvFile(bytes: Uint8Array, file = '.env'): Record<string, string> {
-  if (!isUtf8(bytes) || bytes.includes(0))
+  if (!isUtf8(bytes) || bytes.includes(0)) {
     throw new WoskError(`${file} is not UTF-8. Save it again with that encoding.`);
+  }
   const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
   const values: Record<string, string> = {};
   const problems: string[] = [];
@@ -40,6 +41,7 @@ function valueOf(text: string): { value: string } | { problem: string } {
 /** Adds `.env` to the environment, which wins. Temporal's own settings are read from there too. */
 export function loadEnvFile(file = process.env.WOSK_ENV_FILE || '.env'): void {
   if (!existsSync(file)) return;
-  for (const [name, value] of Object.entries(parseEnvFile(readFileSync(file), file)))
+  for (const [name, value] of Object.entries(parseEnvFile(readFileSync(file), file))) {
     if (value) process.env[name] ||= value;
+  }
 }

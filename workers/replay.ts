@@ -45,8 +45,9 @@ async function* list(client: Client, filter: string, most = Infinity) {
 async function* chosenRuns(client: Client, query?: string) {
   if (query) return yield* list(client, query);
   yield* list(client, `ExecutionStatus = 'Running'`);
-  for (const type of Object.keys(workflows))
+  for (const type of Object.keys(workflows)) {
     yield* list(client, `WorkflowType = '${type}' AND ExecutionStatus != 'Running'`, CLOSED_OF_EACH_TYPE);
+  }
 }
 
 export async function replayRuns(client: Client, { query, limit = Infinity }: ReplayPlan): Promise<ReplayReport> {

@@ -8,8 +8,9 @@ export type Role = (typeof ROLES)[number];
 /** Refuses a worker that would say that it is ready, and do nothing. */
 export function checkRoles(roles: readonly Role[], services: readonly Service[]): void {
   const serves = (role: Role) => role === 'capture' || role === 'http' || services.some((s) => s.destination === role);
-  if (!roles.some(serves))
+  if (!roles.some(serves)) {
     throw new WoskError(`None of these services is delivered by the role ${roles.join(' or ')}.`);
+  }
 }
 
 /** The settings without which these roles cannot serve these services. */

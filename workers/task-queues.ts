@@ -56,7 +56,8 @@ export async function createWorkers(
         workflowBundle,
         activities: protheusActivities(context, protheus),
         maxConcurrentActivityTaskExecutions: SLOTS_PER_THREAD * settings.PROTHEUS_CONCURRENCY,
-        maxCachedWorkflows: 500,
+        // Each takes most of a megabyte, and a cupom that waits for long is cheap to replay.
+        maxCachedWorkflows: 200,
       });
     }
   }

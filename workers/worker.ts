@@ -127,8 +127,9 @@ async function runOnTemporal(context: Context, roles: readonly Role[], link: Lin
     const stayRegistered = async () => {
       while (!stopping.aborted) {
         await pause(Math.max(settings.RECHECK_INTERVAL, 5000));
-        if (withSchedules)
+        if (withSchedules) {
           await persistently(async () => (await isRegistered(client, context)) || register(client, context, true));
+        }
       }
     };
     const runs = [...workers.map((worker) => worker.run()), stayRegistered()].map((run) =>

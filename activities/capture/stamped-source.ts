@@ -136,8 +136,9 @@ export class StampedSource {
   private async checkStamp(linx: Linx): Promise<void> {
     const { table } = this.source;
     const type = (await linx.columns(table)).get(STAMP)?.type;
-    if (type === 'datetime2' || type === 'datetimeoffset')
+    if (type === 'datetime2' || type === 'datetimeoffset') {
       throw new WoskError(`${table}.${STAMP} is a ${type}. Capture needs a datetime.`);
+    }
   }
 
   private table(linx: Linx): Query {

@@ -124,8 +124,9 @@ export function settle({ ledger, settings }: Context, results: readonly Result[]
     for (const chunk of chunks(results, 500)) {
       const tokens = chunk.map(({ claim }) => claim.token);
       const query = tx.selectFrom('wosk_queue').select(['token', 'situacao', 'attempt', 'version']);
-      for (const item of await ledger.locking(query.where('token', 'in', tokens)).execute())
+      for (const item of await ledger.locking(query.where('token', 'in', tokens)).execute()) {
         current.set(item.token, item);
+      }
     }
     const now = Date.now();
     const updates = results.flatMap((result) => {

@@ -78,8 +78,9 @@ export function defineIlliService(definition: IlliDefinition): Service {
     map(content) {
       const row = JSON.parse(content) as Row;
       const parts = partsOf(row, key);
-      if (key.some((column) => row[column] === null) || !parts.join('').trim())
+      if (key.some((column) => row[column] === null) || !parts.join('').trim()) {
         return { problem: `Chave vazia ou nula (${key.join('-')})` };
+      }
       return fitsLedger(parts) ? definition.map(row) : { problem: `Chave longa demais (${key.join('-')})` };
     },
     reportColumns({ conteudo }) {

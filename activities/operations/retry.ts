@@ -76,8 +76,9 @@ export async function retry(context: Context, target: Target, options: RetryOpti
     for (const item of page) {
       const outcome = outcomeOf(item);
       result[outcome]++;
-      if (outcome !== 'enqueued' && result.exceptions.length < MOST_EXCEPTIONS)
+      if (outcome !== 'enqueued' && result.exceptions.length < MOST_EXCEPTIONS) {
         result.exceptions.push({ chave: item.chave, token: item.token, outcome });
+      }
     }
     options.onProgress?.((done += page.length));
     // SQLite answers without yielding, and the panel shares its process with the deliveries.

@@ -37,8 +37,9 @@ export function paddings(word: string, widest: number): string[] {
 export async function searchItems(ledger: Ledger, typed: string, options: SearchOptions): Promise<Matches> {
   const { service, limit, related } = options;
   const text = typed.trim().replace(/\s+/g, ' ');
-  if (!text || text.length > LONGEST_SEARCH)
+  if (!text || text.length > LONGEST_SEARCH) {
     throw new WoskError(`Give from 1 to ${LONGEST_SEARCH} characters to find.`);
+  }
   const ours = (items: Listed[]) => items.filter(({ acao }) => !service || acao === service);
   const withValue = async (column: 'token' | 'chave' | 'fiscal_key' | 'document', values: string[]) =>
     ours(await ledger.db.selectFrom('wosk_queue').select(LISTED).where(column, 'in', values).execute());

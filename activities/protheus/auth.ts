@@ -49,8 +49,9 @@ export class Authenticator {
     const exchange = await this.http.send({ method: 'POST', url, headers: { username, password } });
     if (exchange.kind !== 'reply') return { problem: `token OAuth2, ${exchange.reason}` };
     const { data } = tokenSchema.safeParse(parseJson(exchange.text));
-    if (!data || ![200, 201].includes(exchange.status))
+    if (!data || ![200, 201].includes(exchange.status)) {
       return { problem: `token OAuth2 recusado, HTTP ${exchange.status}` };
+    }
     this.recentTokens = [data.access_token, ...this.recentTokens.slice(0, 7)];
     // Renewed at nine tenths of its life.
     this.token = { header: `Bearer ${data.access_token}`, renewAt: Date.now() + data.expires_in * 900 };

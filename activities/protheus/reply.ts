@@ -30,8 +30,9 @@ const fromGateway = (status: number): boolean => (status >= 300 && status < 400)
 
 /** Only a request known not to have run may be sent again. Whatever else is not a verdict is an unknown outcome. */
 export function judgeProtheus(exchange: Exchange, expected: Expected): Verdict {
-  if (exchange.kind !== 'reply')
+  if (exchange.kind !== 'reply') {
     return exchange.kind === 'unsent' ? unreachable(exchange.reason) : unknownOutcome(NO_REPLY);
+  }
   const { status, text } = exchange;
   if (NOT_RUN[status]) return unreachable(`HTTP ${status}, ${NOT_RUN[status]}`);
   if (!text.trim()) return unknownOutcome(NO_REPLY);

@@ -72,8 +72,9 @@ export class Comparison {
       for (const item of unmet) {
         const parts = partsOfItem(item);
         const [sale, protheus] = [saleOf(item.header ?? stored.get(item.token)), protheusHas(parts)];
-        if (this.covers(sale))
+        if (this.covers(sale)) {
           this.totals.add(keyOf(parts).filial, sale, { ledger: true, protheus, lacking: !protheus });
+        }
         if (!protheus) this.list(item, sale);
       }
     }

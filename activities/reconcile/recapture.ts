@@ -40,8 +40,9 @@ export async function* captureMissed(
   since: Timestamp | null,
   choose: (records: SourceRecord[]) => SourceRecord[] | Promise<SourceRecord[]> = (records) => records,
 ): AsyncGenerator<SourceRecord[]> {
-  for await (const records of paced(run.service.missed(run.context, since), run.signal))
+  for await (const records of paced(run.service.missed(run.context, since), run.signal)) {
     yield await enqueueChanged(run, await choose(records), 'Não havia sido capturado');
+  }
 }
 
 /** Reads each 4 from LINX again. An unchanged one keeps its error, so that a rejection is not sent every day. */

@@ -34,8 +34,9 @@ export class Totals {
     const key = `${day.padEnd(10)} ${branch.toUpperCase()}`;
     const row = this.days.get(key) ?? { branch, day, linx: none(), ledger: none(), protheus: none(), lacking: none() };
     this.days.set(key, row);
-    for (const side of Object.keys(sides) as Side[])
+    for (const side of Object.keys(sides) as Side[]) {
       if (sides[side]) row[side] = plus(row[side], { count: 1, total: total ?? '0' });
+    }
   }
 
   /** By day, then by branch. */

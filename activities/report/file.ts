@@ -20,7 +20,8 @@ export async function writeReport(context: Context, services: readonly Service[]
     return writeFile(file, csvLines(context, service), PRIVATE);
   }
   const reports: Report[] = [];
-  for (const service of services)
+  for (const service of services) {
     reports.push(await compose(context, service, await summarise(context, service), false));
+  }
   return writeFile(file, extension === '.txt' ? renderText(reports) : renderHtml(reports), PRIVATE);
 }

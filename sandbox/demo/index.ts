@@ -23,8 +23,9 @@ export async function runDemo(plan: DemoPlan): Promise<void> {
     const samples = plan.exit ? SAMPLES : [...SAMPLES, STUCK];
     const outcomes = await Promise.all(samples.map((sample) => tell(world, sample)));
     outcomes.push(await tell(world, REPORT));
-    if (outcomes.includes(false))
+    if (outcomes.includes(false)) {
       throw new WoskError(`\nA sample did not end as it should. The worker's log is ${shortPath(world.logFile)}`);
+    }
     if (plan.exit) return say('\nEach sample ended as it should.');
     say(guide(world));
     await keepSelling(world, say);

@@ -27,8 +27,9 @@ export async function keepSelling(world: World, say: (line: string) => void): Pr
     signal.throwIfAborted();
 
     illi.requests.length = 0;
-    for (const { resource, key } of illi.accepted.splice(0))
+    for (const { resource, key } of illi.accepted.splice(0)) {
       if (resource === 'cliente' && !unannounced.delete(key)) say(`Cliente ${key} arrived at ILLI.`);
+    }
     for (const mail of world.smtp.mails.splice(0)) say(`A report came by mail: ${await saveMail(world, mail)}`);
     for (const mended of mendable) {
       if (!(await delivered.where('document', '=', mended).executeTakeFirst())) continue;

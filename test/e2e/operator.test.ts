@@ -97,8 +97,9 @@ test('a paused destination gets nothing while a pasted list is captured, with it
 test('captures asked for together each get a cycle, and one with no worker says so', async () => {
   await insertCfops(stack.linx, [sampleCfop(100)]);
   const together = await Promise.all([1, 2].map(() => wosk('capture LojaCfopCaracteristica --json')));
-  // A cycle that an earlier command prompted may take the row first, but the overlap makes each of these read it.
-  expect(together.map(({ stdout }) => JSON.parse(stdout).read > 0)).toEqual([true, true]);
+  // A cycle that an earlier command prompted may be the one that takes the row.
+  expect(together.map(({ status }) => status)).toEqual([0, 0]);
+  expect(await stack.item('100-1-0')).toMatchObject({ version: 1 });
   const manual = `WorkflowId = 'capture/LojaCfopCaracteristica/manual'`;
   await until(async () => (await stack.client.workflow.count(manual)).count === 2);
   await stack.workers[0].stop();

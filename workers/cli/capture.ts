@@ -63,11 +63,12 @@ async function capture(context: Context, service: Service, keys: string[], optio
   const byKey = keys.length > 0 || options.file !== undefined;
   if (byKey && options.since !== undefined) throw new WoskError('Give either keys or --since.');
   if (!byKey && options.force) throw new WoskError('--force needs the keys of the cupons to resend.');
-  if (options.dryRun)
+  if (options.dryRun) {
     return printDryRun(context, service, {
       ...options,
       keys: byKey ? await keysOf(service, keys, options) : undefined,
     });
+  }
 
   const { data, lines, captured } = byKey
     ? await captureKeys(context, service, keys, options)

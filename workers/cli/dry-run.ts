@@ -11,19 +11,21 @@ type Options = Pick<DryRunOptions, 'keys' | 'force'> & { since?: string; json?: 
 /** Prints each record as it is read, as a first capture can be the whole table. */
 export async function printDryRun(context: Context, service: Service, options: Options): Promise<void> {
   const position = options.since === undefined ? undefined : service.positionAt?.(parseTypedDate(options.since));
-  if (options.since !== undefined && !position)
+  if (options.since !== undefined && !position) {
     throw new WoskError(`${service.name} is captured by its flag, not by time. See "wosk takeover".`);
+  }
   const counts: Record<Preview['outcome'], number> = { send: 0, held: 0, error: 0, skip: 0, 'not found': 0 };
   let opening = '[';
   for await (const preview of dryRun(context, service, { ...options, position, signal: stopSignal() })) {
     const { outcome, key, reason, body } = preview;
     counts[outcome]++;
     if (options.json) print(opening + JSON.stringify(preview));
-    else
+    else {
       print(
         printable(`${outcome} ${key}${reason ? `: ${reason}` : ''}`),
         ...(body ? [`  ${JSON.stringify(body)}`] : []),
       );
+    }
     opening = ',';
   }
   if (options.json) print(opening === '[' ? '[]' : ']');

@@ -46,8 +46,9 @@ export async function readKeyFile(path: string, service: Keyed): Promise<KeyFile
   let size = 0;
   try {
     for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > MOST_MEGABYTES * 2 ** 20)
+      if ((size += chunk.length) > MOST_MEGABYTES * 2 ** 20) {
         throw new Error(`it is over ${MOST_MEGABYTES} MB; split it`);
+      }
       chunks.push(chunk);
     }
   } catch (error) {

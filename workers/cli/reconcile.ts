@@ -34,8 +34,9 @@ export function reconcileCommand(program: Command): void {
         const { since, dryRun } = options;
         const signal = stopSignal();
         const results: Reconciliation[] = [];
-        for (const service of name === undefined ? context.services : [serviceNamed(context.services, name)])
+        for (const service of name === undefined ? context.services : [serviceNamed(context.services, name)]) {
           results.push(await reconcile(context, service, { actor: actor(), since, dryRun, signal }));
+        }
         output(results, options, (all) => all.flatMap(describe));
         if (results.some(({ counts }) => counts.lacking)) process.exitCode = PROTHEUS_LACKS;
         const due = results.filter(({ counts }) => !dryRun && counts.missed + counts.changed + counts.settled);

@@ -41,8 +41,9 @@ async function mail(context: Context, services: readonly Service[], json = false
       const result = await sendReport(context, service, { again: true });
       results.push({ service: service.name, ...result });
       if (result.outcome === 'not configured') process.exitCode = 1;
-      if (!json)
+      if (!json) {
         console.log(`${service.name}: ${result.errors} in error, ${result.stuck} stuck; ${OUTCOMES[result.outcome]}`);
+      }
     } catch (error) {
       const refused = error instanceof RecipientsRefused ? ` Refused: ${error.addresses.join(', ')}` : '';
       results.push({ service: service.name, outcome: 'failed', error: messageOf(error) + refused });

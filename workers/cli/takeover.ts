@@ -28,7 +28,8 @@ function describe({ since, applied, count, total, cupons, unflagged }: Takeover)
   const found = `${counted(count, 'flagged cupom', 'flagged cupons')} since ${since.slice(0, 10)}, R$ ${total}`;
   lines.push(applied ? `Took over ${found}.` : `${found}, in neither the ledger nor Protheus.`);
   if (count && !applied) lines.push('Nothing was changed. Add --apply to take them over.');
-  if (unflagged)
+  if (unflagged) {
     lines.push(`${grouped(unflagged)} more with no flag: capture takes those issued from the start date on.`);
+  }
   return lines;
 }

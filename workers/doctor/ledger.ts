@@ -20,8 +20,9 @@ export async function examineLedger(exam: Examination, settings: Settings, servi
   const fix = 'Check LEDGER_URL, that the server is up and reachable, and that the database exists.';
   await exam.check('ledger', fix, async () => {
     if (!LEDGER_URL) return skipped('LEDGER_URL is missing or wrong.');
-    if (LEDGER_URL.startsWith('sqlite:') && !existsSync(dirname(LEDGER_URL.slice('sqlite:'.length))))
+    if (LEDGER_URL.startsWith('sqlite:') && !existsSync(dirname(LEDGER_URL.slice('sqlite:'.length)))) {
       return error('The folder in LEDGER_URL does not exist.', 'Create it, or correct LEDGER_URL.');
+    }
     try {
       found.ledger = await openLedger(LEDGER_URL);
     } catch (thrown) {
@@ -49,8 +50,9 @@ async function stateNotes({ db }: Ledger, services: readonly Service[]): Promise
     notes.push(warning(`${name} has no start date, so capture takes rows of any age.`, fix));
   }
   for (const destination of DESTINATIONS) {
-    if (await isPaused(db, destination))
+    if (await isPaused(db, destination)) {
       notes.push(warning(`Delivery to ${destination} is paused.`, `Run: wosk resume ${destination}`));
+    }
   }
   return orOk(notes, 'Each service has a start date, and nothing is paused.');
 }

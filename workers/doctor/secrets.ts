@@ -39,20 +39,24 @@ function* weakSecrets(env: Environment): Generator<Note> {
     const fix = ours ? NEW_TOKEN : ASK_OWNER;
     if (!value) yield warning(`${name} is not set, so ${consequence}.`, fix);
     else if (WELL_KNOWN.test(value)) yield warning(`${name} has a demo or well-known value.`, fix);
-    else if (ours && value.length < SHORTEST_TOKEN)
+    else if (ours && value.length < SHORTEST_TOKEN) {
       yield warning(`${name} is shorter than ${SHORTEST_TOKEN} characters.`, fix);
+    }
   }
-  for (const name of URLS.filter((url) => WELL_KNOWN.test(passwordIn(env[url]) ?? '')))
+  for (const name of URLS.filter((url) => WELL_KNOWN.test(passwordIn(env[url]) ?? ''))) {
     yield warning(`The password in ${name} is a demo or well-known one.`, 'Change it on the server, and then here.');
+  }
 }
 
 function* clearText(env: Environment): Generator<Note> {
   for (const name of ['ILLI_URL', 'PROTHEUS_URL']) {
     const text = env[name] ?? '';
     const url = URL.canParse(text) ? new URL(text) : undefined;
-    if (url?.protocol === 'http:' && !LOOPBACK.test(url.hostname))
+    if (url?.protocol === 'http:' && !LOOPBACK.test(url.hostname)) {
       yield warning(`${name} is plain http, so ${EXPOSED}.`, 'Use https.');
+    }
   }
-  if (/[?&]encrypt=false/.test(env.LINX_URL ?? ''))
+  if (/[?&]encrypt=false/.test(env.LINX_URL ?? '')) {
     yield warning('LINX_URL turns encryption off.', 'Give SQL Server a certificate, and remove encrypt=false.');
+  }
 }

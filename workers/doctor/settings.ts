@@ -17,14 +17,16 @@ export function examineSettings(exam: Examination, env: Environment, services: r
     const settings = loadSettings(env, services, requiredSettings(ROLES, services));
     exam.note('settings', ok('Every setting is valid.'));
     const unread = services.filter(({ name }) => settings.SMTP_URL && !settings.of(name).MAIL_TO.length);
-    for (const { name } of unread)
+    for (const { name } of unread) {
       exam.note('mail', warning(`The report of ${name} goes to nobody.`, `Set MAIL_TO or MAIL_TO_${suffixOf(name)}.`));
+    }
     return { settings, wrong: new Set() };
   } catch (thrown) {
     const problems = messageOf(thrown).split(/\n\s*/).slice(1);
     const nameIn = (problem: string) => problem.split(':')[0] ?? '';
-    for (const problem of problems)
+    for (const problem of problems) {
       exam.note('settings', error(problem, `Set ${nameIn(problem)} in the environment or in .env.`));
+    }
     const wrong = new Set(problems.map(nameIn));
     const usable = Object.entries(env).filter(([name, value]) => value?.trim() && !wrong.has(name));
     const general = settingsSchema.parse(Object.fromEntries(usable));

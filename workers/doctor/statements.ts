@@ -30,8 +30,9 @@ export async function examineStatements(exam: Examination, linx: Linx, settings:
       : `Correct ${name}, or ask the DBA for the objects and grants that it needs.`;
     await exam.check('LINX statement', fix, async () => {
       if (!statement) return skipped(`${name} is not set, so nothing runs for it.`);
-      if (statement === 'none')
+      if (statement === 'none') {
         return warning(`${name} is "none", so each cycle reads every cupom again.`, 'Unset it once PHP has stopped.');
+      }
       // Babelfish describes only a SELECT, and its silence about the rest is not approval.
       const discerning = await compile(linx, KNOWN_BAD).then(
         () => false,

@@ -109,8 +109,9 @@ function ledgerGauges(context: Context, registry: Registry): () => Promise<void>
     for (const { definition, gauge } of gauges) {
       gauge.reset();
       for (const reading of readings ?? []) {
-        for (const [labels, value] of definition.samples(reading))
+        for (const [labels, value] of definition.samples(reading)) {
           gauge.set({ service: reading.service, ...labels }, value);
+        }
       }
     }
   }

@@ -32,8 +32,9 @@ class UnknownItem extends Error {}
 const send = (reply: FastifyReply, page: Page) => reply.type('text/html; charset=utf-8').send(String(framed(page)));
 
 function failure(error: unknown): [status: number, Page] {
-  if (error instanceof Refusal)
+  if (error instanceof Refusal) {
     return [401, notice('Acesso restrito', 'Entre com o seu nome e, como senha, o token de operador.')];
+  }
   if (error instanceof UnknownItem) return [404, notice('Item não encontrado', 'Nenhum item tem este token.')];
   if (error instanceof z.ZodError || ((error as { statusCode?: number }).statusCode ?? 500) < 500) {
     return [400, notice('Pedido inválido', 'O endereço ou o formulário está incompleto ou foi alterado.')];
@@ -114,8 +115,9 @@ export function painel(context: Context, namespace: string, wake: (service: stri
     app.post('/liberacao', async (request, reply) => {
       const item = await itemOf(request.body);
       const outcome = await release(context, item.token, actorOf(request, secret), wakeUp());
-      if (outcome !== 'released')
+      if (outcome !== 'released') {
         return send(reply.code(409), notice('O cupom não foi liberado', NOT_RELEASED[outcome]));
+      }
       wake(item.acao);
       return reply.redirect(itemLink(item), 303);
     });

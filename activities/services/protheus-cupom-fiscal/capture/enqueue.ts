@@ -46,8 +46,9 @@ export async function neighbours(
     ...(fiscalKeys.length ? [all.where('fiscal_key', 'in', fiscalKeys)] : []),
   ];
   const rows = new Map<string, Placed>();
-  for (const query of queries)
+  for (const query of queries) {
     for (const row of await (ledger?.locking(query) ?? query).execute()) rows.set(row.token, row);
+  }
   return [...rows.values()];
 }
 
@@ -90,9 +91,9 @@ async function store(
       const placement = place(arrival, near, inLinx, mode, now);
       const chave = parts.join('-');
       if (placement.kind === 'claimed') throw new Claimed();
-      if (placement.kind === 'write')
+      if (placement.kind === 'write') {
         results.push({ token: await write(tx, arrival, placement, rows, mode, now), chave, outcome: 'enqueued' });
-      else results.push({ token: placement.row.token, chave, outcome: placement.kind });
+      } else results.push({ token: placement.row.token, chave, outcome: placement.kind });
     }
     return results;
   });

@@ -85,7 +85,8 @@ export async function assess(context: Context, items: readonly Item[]): Promise<
 /** Missing lines are no error until they have had time to arrive. */
 function incomplete({ settings }: Context, item: Item, mensagem: string): Assessment {
   const blocker = { ...NO_BLOCKER, blocker_type: 'linhas' } as const;
-  if (Date.now() >= epochOf(item.data_adicionado) + settings.CUPOM_SETTLE)
+  if (Date.now() >= epochOf(item.data_adicionado) + settings.CUPOM_SETTLE) {
     return refusal('incomplete', mensagem, blocker);
+  }
   return { kind: 'held', hold: { situacao: Situacao.pending, cause: null, mensagem, ...blocker } };
 }

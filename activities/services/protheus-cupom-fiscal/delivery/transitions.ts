@@ -156,8 +156,9 @@ export function isOverdue({ situacao, expires_at }: Item): boolean {
 export function expire(context: Context, token: string): Promise<Item> {
   return withItem(context.ledger, token, async (tx, item) => {
     if (!isOverdue(item)) return item;
-    if (item.situacao === Situacao.awaitingCallback)
+    if (item.situacao === Situacao.awaitingCallback) {
       return settle(context, tx, item, unknownOutcome('O callback do Protheus não chegou a tempo'));
+    }
     const verdict = unknownOutcome(`${NO_REPLY} (o envio foi interrompido)`);
     const posted = {
       attempt: item.attempt ?? '',

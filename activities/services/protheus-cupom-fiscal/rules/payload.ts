@@ -42,11 +42,13 @@ export function toPayload({ header, itens, parcelas, trocas }: Cupom): Mapped {
     return sent;
   };
 
-  if (!/^[\x21-\x7e][\x20-\x7e]*$/.test(header.LQ_FILIAL ?? ''))
+  if (!/^[\x21-\x7e][\x20-\x7e]*$/.test(header.LQ_FILIAL ?? '')) {
     problems.add('LQ_FILIAL vazia ou com caracteres inválidos');
+  }
   if (!header.LQ_DOC) problems.add('LQ_DOC vazio');
-  for (const column of HEADER_KEY)
+  for (const column of HEADER_KEY) {
     if (!fitsKey(header[column] ?? '')) problems.add(`${column} tem mais de ${PART_LENGTH} caracteres`);
+  }
   const body = block(HEADER, header);
   body.ITENS = itens.map((row) => block(ITEM, row));
   body.PARCELAS = parcelas.map((row) => block(PARCELA, row));
