@@ -49,3 +49,5 @@ export function isAlreadyRegistered(message: string, doc: string, subjects: read
   };
   return pieces.length > 1 && pieces.slice(1).every((after, i) => isOurs(pieces[i] ?? '', after));
 }
+
+export const mentionsRegistered = (message: string): boolean => message.search(PHRASE) >= 0;

@@ -1,7 +1,7 @@
 import { Situacao, type Cause, type Verdict } from '../../workflows/contract';
 import { fieldText, isObject, parseJson, type Exchange } from '../http-exchange';
 import { cut } from '../text';
-import { isAlreadyRegistered } from './already-registered';
+import { isAlreadyRegistered, mentionsRegistered } from './already-registered';
 
 export const NO_REPLY = 'JSON: NÃO HOUVE RESPOSTA';
 const UNDECODABLE = 'JSON: NÃO FOI POSSÍVEL DECODIFICAR A RESPOSTA';
@@ -57,6 +57,10 @@ function wordsOf(body: Record<string, unknown>): string | undefined {
   const texts = [body['Mensagem Detalhada'], body.detailedMessage, body.errorMessage, body.message, body.Mensagem];
   return texts.map(fieldText).find(Boolean);
 }
+
+/** Whether a verdict hangs on the very words of this text. */
+export const decidesVerdict = (text: string): boolean =>
+  text.trim().toUpperCase() === 'ERRO' || mentionsRegistered(text);
 
 /** Judges a decoded reply, or a callback, whose arrival means that processing is over. */
 export function judgeBody(body: Record<string, unknown>, { doc, subjects }: Expected, errorStatus = false): Verdict {

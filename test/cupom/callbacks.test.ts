@@ -140,3 +140,14 @@ describe('P10 follow-ups', () => {
     expect(await due(shop)).toHaveLength(1);
   });
 });
+
+test.each([
+  ['t0tvs', 'Falha ao autenticar wosk:t0tvs', { situacao: 4, mensagem: 'Falha ao autenticar wosk:***' }],
+  ['ERRO', 'TES inválida', { situacao: 4 }],
+  ['Produto', 'Produto já cadastrado', { situacao: 4 }],
+])('D4 the short password %s is not stored from a callback, and changes no verdict', async (password, text, ends) => {
+  const shop = await open({ PROTHEUS_PASSWORD: password }, { ...HELD, password });
+  await shop.send({ doc: '1' });
+  await shop.callBack(1, refusal(text));
+  expect(await shop.item('1')).toMatchObject(ends);
+});

@@ -1,10 +1,10 @@
 import { Situacao } from '../../../../workflows/contract';
 import type { Context } from '../../../context';
-import { withoutLongSecrets } from '../../../http-exchange';
+import { redacted, withoutLongSecrets } from '../../../http-exchange';
 import { appendAttempts, attemptRow } from '../../../ledger/history';
 import { withItem } from '../../../ledger/items';
 import { basicCredentials } from '../../../protheus/auth';
-import { judgeBody } from '../../../protheus/reply';
+import { decidesVerdict, judgeBody } from '../../../protheus/reply';
 import { cut } from '../../../text';
 import { epochOf, timestamp } from '../../../time';
 import { counts, settle, wakeDependants, wakeUp } from './transitions';
@@ -21,9 +21,8 @@ const CLOCK_SLACK_MS = 3_600_000;
 export async function storeCallback({ ledger, settings }: Context, { filial, id, body }: Callback): Promise<void> {
   // Protheus's error log can quote the request's credentials, and a refusal goes on to the workflow's history.
   const secrets = [basicCredentials(settings), settings.PROTHEUS_PASSWORD, settings.CALLBACK_TOKEN];
-  const json = JSON.stringify(body, (_, value: unknown) =>
-    typeof value === 'string' ? withoutLongSecrets(value, secrets) : value,
-  );
+  const clean = (text: string) => (decidesVerdict(text) ? withoutLongSecrets : redacted)(text, secrets);
+  const json = JSON.stringify(body, (_, value: unknown) => (typeof value === 'string' ? clean(value) : value));
   const row = { zb_filial: filial, zb_id: id, body: json, received_at: timestamp() };
   await ledger.db.insertInto('wosk_callback').values(row).execute();
 }
