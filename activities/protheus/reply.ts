@@ -47,10 +47,10 @@ export function judgeProtheus(exchange: Exchange, expected: Expected): Verdict {
   return { situacao: Situacao.awaitingCallback, message: AWAITING, zbFilial, zbId };
 }
 
+const saysErro = (value: unknown): boolean => fieldText(value).toUpperCase() === 'ERRO';
+
 function isError(body: Record<string, unknown>, errorStatus: boolean): boolean {
-  return (
-    errorStatus || (body.code ?? body.errorCode ?? null) !== null || fieldText(body.Mensagem).toUpperCase() === 'ERRO'
-  );
+  return errorStatus || (body.code ?? body.errorCode ?? null) !== null || saysErro(body.Mensagem);
 }
 
 function wordsOf(body: Record<string, unknown>): string | undefined {
@@ -59,8 +59,7 @@ function wordsOf(body: Record<string, unknown>): string | undefined {
 }
 
 /** Whether a verdict hangs on the very words of this text. */
-export const decidesVerdict = (text: string): boolean =>
-  text.trim().toUpperCase() === 'ERRO' || mentionsRegistered(text);
+export const decidesVerdict = (text: string): boolean => saysErro(text) || mentionsRegistered(text);
 
 /** Judges a decoded reply, or a callback, whose arrival means that processing is over. */
 export function judgeBody(body: Record<string, unknown>, { doc, subjects }: Expected, errorStatus = false): Verdict {
