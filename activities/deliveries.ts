@@ -1,14 +1,15 @@
+import type { Telemetry } from './platform/telemetry';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Attribute, scheduleId, Signal, TaskQueue, WorkflowId } from '../workflows/contract';
 import type { illiDelivery } from '../workflows/illi-delivery';
-import { Coalesced } from './coalesced';
-import type { Context } from './context';
+import { Coalesced } from './platform/coalesced';
+import type { Stores } from './capture/stores';
 import { nextDue } from './illi/claims';
 import { isPaused } from './ledger/state';
 import { CupomDispatcher } from './services/protheus-cupom-fiscal/delivery/dispatch';
-import type { Service } from './services/service';
-import { timestamp } from './time';
+import type { Service } from './capture/service';
+import { timestamp } from './platform/time';
 
 /** A backfill enqueues many pages a second, and each signal is an event in the workflow's history. */
 const SIGNAL_GAP_MS = 250;
@@ -24,16 +25,16 @@ export class Deliveries {
   private readonly tasks = new Map<string, Coalesced>();
 
   constructor(
-    private readonly context: Context,
+    private readonly stores: Stores & Telemetry & { services: readonly Service[] },
     private readonly temporal: Client,
     private readonly stopping: AbortSignal,
   ) {
-    this.cupons = new CupomDispatcher(context, temporal);
-    for (const service of context.services) {
+    this.cupons = new CupomDispatcher(stores, temporal);
+    for (const service of stores.services) {
       const task =
         service.destination === 'illi'
-          ? new Coalesced(`wake ${service.name}`, () => this.wakeIlli(service), context.log)
-          : new Coalesced(`dispatch ${service.name}`, () => this.cupons.dispatchDue(stopping), context.log, 20);
+          ? new Coalesced(`wake ${service.name}`, () => this.wakeIlli(service), stores.log)
+          : new Coalesced(`dispatch ${service.name}`, () => this.cupons.dispatchDue(stopping), stores.log, 20);
       this.tasks.set(service.name, task);
     }
   }
@@ -47,7 +48,7 @@ export class Deliveries {
   }
 
   private async wakeIlli({ name }: Service): Promise<void> {
-    const { db } = this.context.ledger;
+    const { db } = this.stores.ledger;
     const due = await nextDue(db, name);
     if (!due || due > timestamp() || (await isPaused(db, 'illi'))) return;
     await this.temporal.workflow.signalWithStart<typeof illiDelivery>('illiDelivery', {

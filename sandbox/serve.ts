@@ -1,5 +1,5 @@
 import type { Linx } from '../activities/linx/linx';
-import type { Settings } from '../activities/settings';
+import type { Settings } from '../activities/platform/settings';
 import { startIlli } from './illi';
 import { sampleCfop, sampleCliente, sampleCupom } from './linx/samples';
 import { createSchema } from './linx/schema';

@@ -3,7 +3,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf, WoskError } from '../activities/errors';
+import { messageOf, WoskError } from '../activities/platform/errors';
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
 const INSTALL_TIMEOUT_MS = 600_000;

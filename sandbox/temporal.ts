@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
-import { WoskError } from '../activities/errors';
+import { WoskError } from '../activities/platform/errors';
 import { freePort, LOOPBACK } from './ports';
 import { findTemporalCli } from './temporal-cli';
 

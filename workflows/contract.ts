@@ -10,6 +10,9 @@ export const OPEN_CAUSES = ['unreachable', 'incomplete', 'outcome unknown'] as c
 export const FINAL_CAUSES = ['rejected', 'invalid', 'cycle', 'duplicate'] as const;
 export type Cause = (typeof OPEN_CAUSES | typeof FINAL_CAUSES)[number];
 
+export const DESTINATIONS = ['illi', 'protheus'] as const;
+export type Destination = (typeof DESTINATIONS)[number];
+
 export const CUPOM_SERVICE = 'ProtheusCupomFiscal';
 
 export const TaskQueue = {

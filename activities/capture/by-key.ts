@@ -1,8 +1,8 @@
-import type { Context } from '../context';
-import { WoskError } from '../errors';
+import type { Stores } from './stores';
+import { WoskError } from '../platform/errors';
 import { audit } from '../ledger/history';
-import { chunks } from '../lists';
-import type { Enqueued, Service } from '../services/service';
+import { chunks } from '../platform/lists';
+import type { Enqueued, Service } from './service';
 
 export interface KeyCapture {
   items: Enqueued[];
@@ -23,7 +23,7 @@ export function checkKeys(service: Service, keys: readonly string[]): void {
  * It runs in the caller's process, so the keys, which may be CPFs, never reach Temporal.
  */
 export async function captureByKey(
-  context: Context,
+  stores: Stores,
   service: Service,
   keys: readonly string[],
   { actor, force = false }: { actor: string; force?: boolean },
@@ -31,11 +31,11 @@ export async function captureByKey(
   checkKeys(service, keys);
   const result: KeyCapture = { items: [], missing: [] };
   for (const chunk of chunks([...new Set(keys)], 500)) {
-    const found = await service.find(context, chunk);
-    const items = await service.enqueue(context, [...new Set([...found.values()].flat())], force ? 'force' : 'always');
+    const found = await service.find(stores, chunk);
+    const items = await service.enqueue(stores, [...new Set([...found.values()].flat())], force ? 'force' : 'always');
     const tokens = items.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
     const action = force ? 'capture --force' : 'capture';
-    await audit(context.ledger.db, { actor, action, acao: service.name }, tokens);
+    await audit(stores.ledger.db, { actor, action, acao: service.name }, tokens);
     result.items.push(...items);
     result.missing.push(...chunk.filter((key) => !found.has(key)));
   }

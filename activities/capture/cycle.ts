@@ -1,11 +1,11 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { ACTIVITY_BUDGET_MS, type CaptureCounts } from '../../workflows/contract';
-import type { Context } from '../context';
-import { messageOf } from '../errors';
+import type { Stores } from './stores';
+import { messageOf } from '../platform/errors';
 import { checkpoint, readMonitor, updateMonitor } from '../ledger/monitor';
-import type { Service } from '../services/service';
-import { cut } from '../text';
-import { timestamp } from '../time';
+import type { Service } from './service';
+import { cut } from '../platform/text';
+import { timestamp } from '../platform/time';
 
 export interface CycleHooks {
   /** Called when a page has put work in the ledger. */
@@ -14,8 +14,8 @@ export interface CycleHooks {
 }
 
 /** One capture cycle: read a page, enqueue it, checkpoint, until the source is drained or the cycle's cap is met. */
-export async function runCycle(context: Context, service: Service, hooks: CycleHooks): Promise<CaptureCounts> {
-  const { ledger, settings } = context;
+export async function runCycle(stores: Stores, service: Service, hooks: CycleHooks): Promise<CaptureCounts> {
+  const { ledger, settings } = stores;
   const { name } = service;
   const counts = { read: 0, enqueued: 0, unchanged: 0, more: false };
   const until = Date.now() + ACTIVITY_BUDGET_MS;
@@ -28,8 +28,8 @@ export async function runCycle(context: Context, service: Service, hooks: CycleH
   try {
     const monitor = await readMonitor(ledger.db, name);
     let { position } = monitor;
-    for await (const page of service.pages(context, JSON.parse(position) as object, monitor.start_date)) {
-      const results = await service.enqueue(context, page.records, 'changed');
+    for await (const page of service.pages(stores, JSON.parse(position) as object, monitor.start_date)) {
+      const results = await service.enqueue(stores, page.records, 'changed');
       const enqueued = results.filter(({ outcome }) => outcome === 'enqueued').length;
       counts.read += page.read;
       counts.enqueued += enqueued;

@@ -1,12 +1,13 @@
 import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
-import type { Context } from '../context';
-import { WoskError } from '../errors';
+import type { Stores } from './stores';
+import { WoskError } from '../platform/errors';
 import { knownItems, storableKey } from '../ledger/items';
 import { partsOf, refs, rowsByKeys } from '../linx/by-keys';
 import type { Linx, Row } from '../linx/linx';
-import { groupBy } from '../lists';
-import type { Page, SourceRecord } from '../services/service';
-import { epochOf, timestamp, type Timestamp } from '../time';
+import { groupBy } from '../platform/lists';
+import type { Page } from './service';
+import type { SourceRecord } from '../ledger/records';
+import { epochOf, timestamp, type Timestamp } from '../platform/time';
 
 export const STAMP = 'DATA_PARA_TRANSFERENCIA';
 
@@ -52,9 +53,9 @@ export class StampedSource {
     this.order = [STAMP, ...source.key];
   }
 
-  async *pages(context: Context, from: StampedPosition, startDate: Timestamp | null): AsyncGenerator<Page> {
-    const { linx } = context;
-    const { CAPTURE_LIMIT: limit, CAPTURE_OVERLAP: overlap } = context.settings.of(this.source.name);
+  async *pages(stores: Stores, from: StampedPosition, startDate: Timestamp | null): AsyncGenerator<Page> {
+    const { linx } = stores;
+    const { CAPTURE_LIMIT: limit, CAPTURE_OVERLAP: overlap } = stores.settings.of(this.source.name);
     await this.checkStamp(linx);
     const now = await linx.now();
     const nextFloor = timestamp(epochOf(now) - overlap);
@@ -81,7 +82,7 @@ export class StampedSource {
     let sweep = from.sweep ?? { after: [later(startDate, floor)], nextFloor };
     for (;;) {
       const ranges = this.after(linx, sweep.after, startDate);
-      const { records, last } = await this.changed(context, ranges, limit * KEY_PAGE_FACTOR);
+      const { records, last } = await this.changed(stores, ranges, limit * KEY_PAGE_FACTOR);
       if (!last) {
         yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
         return;
@@ -92,15 +93,15 @@ export class StampedSource {
   }
 
   /** Walks the whole table by key, so that old and NULL stamps are met too. */
-  async *missed(context: Context, since: Timestamp | null): AsyncGenerator<SourceRecord[]> {
-    const { linx } = context;
+  async *missed(stores: Stores, since: Timestamp | null): AsyncGenerator<SourceRecord[]> {
+    const { linx } = stores;
     const { key, name } = this.source;
-    const limit = context.settings.of(name).CAPTURE_LIMIT * KEY_PAGE_FACTOR;
+    const limit = stores.settings.of(name).CAPTURE_LIMIT * KEY_PAGE_FACTOR;
     const stamp = sql.ref(STAMP);
     let all = orderBy(this.table(linx), key);
     if (since) all = all.where(sql<SqlBool>`(${stamp} >= ${linx.dialect.datetime(since)} OR ${stamp} IS NULL)`);
     for (let ranges = [all]; ;) {
-      const { records, last } = await this.changed(context, ranges, limit);
+      const { records, last } = await this.changed(stores, ranges, limit);
       yield records;
       if (!last) return;
       ranges = linx.dialect.after(refs(key), valuesOf(last, key)).map((range) => all.where(range));
@@ -121,7 +122,7 @@ export class StampedSource {
   }
 
   /** Reads keys and stamps, then the rows whose stamp the ledger does not have. `last` is set if the page was full. */
-  private async changed({ linx, ledger }: Context, ranges: readonly Query[], limit: number) {
+  private async changed({ linx, ledger }: Stores, ranges: readonly Query[], limit: number) {
     const { table, key, name } = this.source;
     const columns = await linx.select(table, this.order);
     const rows = await linx.page(ranges, limit, (range) => linx.rows(range.select(columns), key));

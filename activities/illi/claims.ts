@@ -1,14 +1,14 @@
 import { sql } from 'kysely';
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Posted } from '../../workflows/contract';
-import type { Context } from '../context';
+import type { Stores } from '../capture/stores';
 import { appendAttempts, attemptRow, type Bodies } from '../ledger/history';
 import { pendingColumns, updateItems, verdictColumns, type Changes } from '../ledger/items';
 import { isPaused } from '../ledger/state';
 import type { Item, LedgerDb } from '../ledger/tables';
-import { chunks } from '../lists';
-import type { Settings } from '../settings';
-import { backoff, timestamp } from '../time';
+import { chunks } from '../platform/lists';
+import type { Settings } from '../platform/settings';
+import { backoff, timestamp } from '../platform/time';
 
 /** An item that one sender holds, as it was just before the claim. */
 export interface Claim extends Pick<Item, 'token' | 'conteudo' | 'version' | 'doubt' | 'failures' | 'due_at'> {
@@ -35,7 +35,7 @@ export async function nextDue(db: LedgerDb, acao: string): Promise<string | unde
  * The `likeliest` to get an answer are the newest that never failed, else those that failed least.
  */
 export function claimDue(
-  { ledger, settings }: Context,
+  { ledger, settings }: Stores,
   acao: string,
   count: number,
   pick: 'oldest' | 'likeliest' = 'oldest',
@@ -118,7 +118,7 @@ export function settlement({ claim, sent }: Result, item: Current, settings: Set
 }
 
 /** Stores a batch of results and their attempts in one transaction. */
-export function settle({ ledger, settings }: Context, results: readonly Result[]): Promise<void> {
+export function settle({ ledger, settings }: Stores, results: readonly Result[]): Promise<void> {
   return ledger.transaction(async (tx) => {
     const current = new Map<string, Current>();
     for (const chunk of chunks(results, 500)) {

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { HttpClient, joinUrl, redacted, type Exchange, type Redact } from '../http-exchange';
-import type { Service } from '../services/service';
-import type { Settings } from '../settings';
+import { HttpClient, joinUrl, redacted, type Exchange, type Redact } from '../platform/http';
+import type { Service } from '../capture/service';
+import type { Settings } from '../platform/settings';
 
 export class Illi {
   /** Caps this worker's requests in flight, over all its services. */

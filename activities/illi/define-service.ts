@@ -1,10 +1,12 @@
 import { STAMP, StampedSource, type StampedTable } from '../capture/stamped-source';
-import type { Context } from '../context';
+import type { Stores } from '../capture/stores';
 import { fitsLedger, partsOfItem, storableKey } from '../ledger/items';
-import { partsOf, sameKey, type Parts } from '../linx/by-keys';
+import { partsOf } from '../linx/by-keys';
+import { sameKey, type Parts } from '../platform/keys';
 import type { Row } from '../linx/linx';
-import { groupBy } from '../lists';
-import { digestOf, type Mapped, type Service, type SourceRecord } from '../services/service';
+import { groupBy } from '../platform/lists';
+import type { Mapped, Service } from '../capture/service';
+import { digestOf, type SourceRecord } from '../ledger/records';
 import { enqueueForIlli } from './enqueue';
 
 /** All that is particular to a service that takes a stamped LINX table to ILLI. */
@@ -44,7 +46,7 @@ export function defineIlliService(definition: IlliDefinition): Service {
       numericKey ? part.trim().replace(/^0+(?=\d)/, '') : part.trimEnd(),
     );
 
-  async function lookUp({ linx }: Context, wanted: Map<string, Parts>): Promise<Map<string, SourceRecord[]>> {
+  async function lookUp({ linx }: Stores, wanted: Map<string, Parts>): Promise<Map<string, SourceRecord[]>> {
     const keys = [...wanted.values()];
     const found = groupBy(await source.byKeys(linx, keys), (record) => sameKey(record.parts));
     return new Map(
@@ -62,17 +64,17 @@ export function defineIlliService(definition: IlliDefinition): Service {
     resource,
     keyColumns: key,
     needs: () => ({ [table]: columns, ...definition.joined }),
-    pages: (context, position, startDate) => source.pages(context, position, startDate),
+    pages: (stores, position, startDate) => source.pages(stores, position, startDate),
     positionAt: (since) => ({ cursor: [since] }),
-    missed: (context, since) => source.missed(context, since),
+    missed: (stores, since) => source.missed(stores, since),
     keyProblem(text) {
       const parts = split(text);
       if (parts.length !== key.length || !text.trim()) return `expected ${key.join('-')}`;
       if (numericKey && !parts.every((part) => /^\d{1,9}$/.test(part))) return `expected numbers for ${key.join('-')}`;
       return text.length > 255 ? 'longer than 255 characters' : undefined;
     },
-    find: (context, keys) => lookUp(context, new Map(keys.map((text) => [text, split(text)]))),
-    reread: (context, items) => lookUp(context, new Map(items.map((item) => [item.token, partsOfItem(item)]))),
+    find: (stores, keys) => lookUp(stores, new Map(keys.map((text) => [text, split(text)]))),
+    reread: (stores, items) => lookUp(stores, new Map(items.map((item) => [item.token, partsOfItem(item)]))),
     enqueue: ({ ledger, linx }, records, mode) =>
       enqueueForIlli({ ledger, acao: name, mode, reread: (keys) => source.byKeys(linx, keys) }, records),
     map(content) {

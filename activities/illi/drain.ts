@@ -1,10 +1,11 @@
+import type { Telemetry } from '../platform/telemetry';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { ACTIVITY_BUDGET_MS, Situacao, type DrainResult } from '../../workflows/contract';
-import type { Context } from '../context';
-import { messageOf } from '../errors';
-import { keptReply } from '../http-exchange';
-import type { Service } from '../services/service';
-import { backoff, epochOf, timestamp } from '../time';
+import type { Stores } from '../capture/stores';
+import { messageOf } from '../platform/errors';
+import { keptReply } from '../platform/http';
+import type { Service } from '../capture/service';
+import { backoff, epochOf, timestamp } from '../platform/time';
 import { claimDue, nextDue, settle, type Claim, type Result } from './claims';
 import type { Illi } from './client';
 import { judgeIlli } from './reply';
@@ -29,11 +30,11 @@ export class Drain {
   private low = 0;
 
   constructor(
-    private readonly context: Context,
+    private readonly stores: Stores & Telemetry,
     private readonly illi: Illi,
     private readonly service: Service,
   ) {
-    this.concurrency = context.settings.ILLI_CONCURRENCY;
+    this.concurrency = stores.settings.ILLI_CONCURRENCY;
   }
 
   async run(failedProbes: number, signal: AbortSignal): Promise<DrainResult> {
@@ -79,7 +80,7 @@ export class Drain {
   }
 
   private async claim(count: number, pick?: 'likeliest'): Promise<number> {
-    const claims = await claimDue(this.context, this.service.name, count, pick);
+    const claims = await claimDue(this.stores, this.service.name, count, pick);
     if (claims === 'paused') {
       this.ending = 'paused';
       return 0;
@@ -96,7 +97,7 @@ export class Drain {
   }
 
   private async send({ token, attempt, conteudo }: Claim): Promise<Result['sent']> {
-    const { log, events } = this.context;
+    const { log, events } = this.stores;
     const service = this.service.name;
     const started = Date.now();
     const start = { attempt, startedAt: timestamp(started) };
@@ -135,7 +136,7 @@ export class Drain {
 
   private async store(): Promise<number> {
     const results = [...this.results];
-    if (results.length) await settle(this.context, results);
+    if (results.length) await settle(this.stores, results);
     // Only now, so that a failed write is tried once more as the drain ends.
     this.results.splice(0, results.length);
     return results.length;
@@ -156,7 +157,7 @@ export class Drain {
   }
 
   private async waitMs(failedProbes: number): Promise<number> {
-    const { settings, ledger } = this.context;
+    const { settings, ledger } = this.stores;
     if (this.ending === 'down') return backoff(failedProbes + 1, settings.RETRY_FIRST, settings.RETRY_MOST);
     const due = this.ending === 'idle' && (await nextDue(ledger.db, this.service.name));
     return due ? Math.max(1, epochOf(due) - Date.now()) : settings.LONGEST_WAIT;

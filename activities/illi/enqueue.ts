@@ -1,10 +1,11 @@
 import { Situacao } from '../../workflows/contract';
 import { contentColumns, knownItems, newItem, pendingColumns, updateItems, type Changes } from '../ledger/items';
 import type { Ledger } from '../ledger/ledger';
-import type { Parts } from '../linx/by-keys';
-import { chunks } from '../lists';
-import type { Enqueued, EnqueueMode, SourceRecord } from '../services/service';
-import { timestamp } from '../time';
+import type { Parts } from '../platform/keys';
+import { chunks } from '../platform/lists';
+import type { Enqueued, EnqueueMode } from '../capture/service';
+import type { SourceRecord } from '../ledger/records';
+import { timestamp } from '../platform/time';
 
 export interface Enqueuer {
   ledger: Ledger;

@@ -1,6 +1,6 @@
 import { Situacao, type Verdict } from '../../workflows/contract';
-import { fieldText, isObject, parseJson, type Exchange, type Redact } from '../http-exchange';
-import { cut } from '../text';
+import { fieldText, isObject, parseJson, type Exchange, type Redact } from '../platform/http';
+import { cut } from '../platform/text';
 
 const NO_JSON = 'JSON: NÃO HOUVE RESPOSTA';
 const NOT_RECOGNISED = 'JSON: RETORNO NÃO RECONHECIDO';

@@ -1,7 +1,7 @@
 import type { Insertable } from 'kysely';
 import type { Posted } from '../../workflows/contract';
-import { chunks } from '../lists';
-import { timestamp } from '../time';
+import { chunks } from '../platform/lists';
+import { timestamp } from '../platform/time';
 import { verdictColumns } from './items';
 import type { AttemptTable, AuditTable, LedgerDb } from './tables';
 

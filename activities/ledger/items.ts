@@ -1,11 +1,11 @@
 import { sql, SqliteAdapter } from 'kysely';
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Verdict } from '../../workflows/contract';
-import { WoskError } from '../errors';
-import { chunks } from '../lists';
-import { digestOf, type SourceRecord } from '../services/service';
-import { cut, fold } from '../text';
-import type { Timestamp } from '../time';
+import { WoskError } from '../platform/errors';
+import { chunks } from '../platform/lists';
+import { digestOf, type SourceRecord } from './records';
+import { cut, fold } from '../platform/text';
+import type { Timestamp } from '../platform/time';
 import type { Ledger } from './ledger';
 import type { Item, LedgerDb } from './tables';
 

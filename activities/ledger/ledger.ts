@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CompiledQuery, Kysely, MysqlDialect, sql, type LogConfig, type SelectQueryBuilder } from 'kysely';
-import { codeOf, WoskError } from '../errors';
-import { openSqlite, sqliteDialect } from '../sqlite';
+import { codeOf, WoskError } from '../platform/errors';
+import { openSqlite, sqliteDialect } from '../platform/sqlite';
 import { migrate, missingMigrations } from './migrations';
 import type { LedgerDb } from './tables';
 

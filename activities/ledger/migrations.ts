@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { v7 as uuid } from 'uuid';
-import { WoskError } from '../errors';
-import { timestamp } from '../time';
+import { WoskError } from '../platform/errors';
+import { timestamp } from '../platform/time';
 import type { Engine, Ledger } from './ledger';
 import { readState, writeState } from './state';
 import type { LedgerDb } from './tables';

@@ -1,4 +1,4 @@
-import { timestamp } from '../time';
+import { timestamp } from '../platform/time';
 import type { Ledger } from './ledger';
 import type { LedgerDb, Monitor } from './tables';
 

@@ -1,4 +1,4 @@
-import type { Destination } from '../services/service';
+import type { Destination } from '../../workflows/contract';
 import type { LedgerDb } from './tables';
 
 /** Small named facts, as JSON. */

@@ -1,6 +1,6 @@
 import type { Generated, Kysely } from 'kysely';
 import { FINAL_CAUSES, Situacao, type Cause } from '../../workflows/contract';
-import type { Timestamp } from '../time';
+import type { Timestamp } from '../platform/time';
 
 /** One record of one service. The Portuguese columns are the ones that the specifications name. */
 export interface Item {

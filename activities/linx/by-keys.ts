@@ -1,11 +1,7 @@
 import { sql, type Compilable, type Expression, type RawBuilder, type SqlBool } from 'kysely';
-import { groupBy } from '../lists';
+import { sameKey, type KeyValues } from '../platform/keys';
+import { groupBy } from '../platform/lists';
 import type { Linx, Row } from './linx';
-
-export type Parts = readonly string[];
-
-/** A key as a query binds it. */
-export type KeyValues = readonly (string | number | null)[];
 
 /** Below SQL Server's 2,100 parameters, and SQLite's 1,000 levels in an expression. */
 const MOST_PARAMETERS = 2000;
@@ -15,11 +11,6 @@ export const refs = (columns: readonly string[]): Expression<unknown>[] => colum
 
 export function partsOf(row: Row, columns: readonly string[]): string[] {
   return columns.map((column) => row[column] ?? '');
-}
-
-/** Equal for keys that SQL Server's usual collation holds equal. */
-export function sameKey(parts: KeyValues): string {
-  return JSON.stringify(parts).toUpperCase();
 }
 
 /** Spellings of one key share a chunk: a collation that ignores case would give its rows once for each chunk. */

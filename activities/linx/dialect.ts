@@ -1,5 +1,5 @@
 import { sql, type Expression, type RawBuilder, type SelectQueryBuilder, type SqlBool } from 'kysely';
-import type { Timestamp } from '../time';
+import type { Timestamp } from '../platform/time';
 
 type Sql = Expression<unknown>;
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Big from 'big.js';
 import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig, type SelectQueryBuilder } from 'kysely';
-import { codeOf, messageOf, WoskError } from '../errors';
-import { openSqlite, sqliteDialect } from '../sqlite';
-import { fold } from '../text';
-import type { Timestamp } from '../time';
+import { codeOf, messageOf, WoskError } from '../platform/errors';
+import { openSqlite, sqliteDialect } from '../platform/sqlite';
+import { fold } from '../platform/text';
+import type { Timestamp } from '../platform/time';
 import { sqlite, tsql, type LinxDialect } from './dialect';
 
 /** A LINX row as the product sees it: right-trimmed text with the stored digits, a bit as `0` or `1`. */

@@ -10,7 +10,7 @@ import {
   type QueryResult,
 } from 'kysely';
 import mssql from 'mssql';
-import { WoskError } from '../errors';
+import { WoskError } from '../platform/errors';
 import { LOCK_TIMEOUT_MS } from './dialect';
 
 const URL_OPTIONS = ['encrypt', 'trustServerCertificate', 'instanceName'];

@@ -1,5 +1,5 @@
 import { createTransport, type SendMailOptions } from 'nodemailer';
-import { codeOf, WoskError } from '../errors';
+import { codeOf, WoskError } from '../platform/errors';
 
 export const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/i;
 

@@ -1,4 +1,4 @@
-import { fold } from '../text';
+import { fold } from '../platform/text';
 
 /** "Já cadastrado", with the "á" plain, missing, escaped, or mangled by a wrong charset. */
 const PHRASE = /(?<![a-z0-9])j(?:a|[^\sa-z0-9]{0,4}|&aacute;|\\u00e1)\s+(?:(?:est|foi)\S*\s+)?cadastrad[oa]/giu;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { joinUrl, parseJson, type HttpClient } from '../http-exchange';
-import type { Settings } from '../settings';
+import { joinUrl, parseJson, type HttpClient } from '../platform/http';
+import type { Settings } from '../platform/settings';
 
 export type Credentials = { header?: string } | { problem: string };
 

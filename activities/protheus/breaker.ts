@@ -1,5 +1,5 @@
-import type { Settings } from '../settings';
-import { backoff } from '../time';
+import type { Settings } from '../platform/settings';
+import { backoff } from '../platform/time';
 
 /** `fell` is given once for each outage, so that a few cupons show the cause while the rest stay pending. */
 export type Health = { kind: 'up' | 'down' } | { kind: 'fell'; reason: string };

@@ -1,5 +1,5 @@
-import { HttpClient, joinUrl, redacted, type Exchange, type HttpRequest } from '../http-exchange';
-import type { Settings } from '../settings';
+import { HttpClient, joinUrl, redacted, type Exchange, type HttpRequest } from '../platform/http';
+import type { Settings } from '../platform/settings';
 import { Authenticator } from './auth';
 import { probeProblem } from './reply';
 

@@ -1,6 +1,6 @@
 import { Situacao, type Cause, type Verdict } from '../../workflows/contract';
-import { fieldText, isObject, parseJson, type Exchange } from '../http-exchange';
-import { cut } from '../text';
+import { fieldText, isObject, parseJson, type Exchange } from '../platform/http';
+import { cut } from '../platform/text';
 import { isAlreadyRegistered, mentionsRegistered } from './already-registered';
 
 export const NO_REPLY = 'JSON: NÃO HOUVE RESPOSTA';

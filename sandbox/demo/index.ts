@@ -1,4 +1,4 @@
-import { messageOf, WoskError } from '../../activities/errors';
+import { messageOf, WoskError } from '../../activities/platform/errors';
 import { guide, shortPath } from './guide';
 import { REPORT } from './report';
 import { protheusScript, SAMPLES, STUCK, type Sample } from './samples';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { WoskError } from '../../activities/errors';
+import { WoskError } from '../../activities/platform/errors';
 import { CUPOM_SERVICE } from '../../workflows/contract';
 import type { Mail } from '../smtp';
 import { shortPath } from './guide';

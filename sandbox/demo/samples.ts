@@ -1,6 +1,6 @@
 /** The demo's stories. Each acts as the shops and Protheus would, and checks what the product then did. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WoskError } from '../../activities/errors';
+import { WoskError } from '../../activities/platform/errors';
 import type { Item } from '../../activities/ledger/tables';
 import { Situacao } from '../../workflows/contract';
 import { clienteCode, sampleCupom, type CupomOptions } from '../linx/samples';

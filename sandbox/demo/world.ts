@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WoskError } from '../../activities/errors';
+import { WoskError } from '../../activities/platform/errors';
 import { openLedger, type Ledger } from '../../activities/ledger/ledger';
 import { openLinx, type Linx } from '../../activities/linx/linx';
 import { startIlli, type Illi } from '../illi';

@@ -1,4 +1,4 @@
-import { saoPauloTime } from '../../activities/time';
+import { saoPauloTime } from '../../activities/platform/time';
 import { seeded, type Random } from '../random';
 import { cupomParts, personName, withCheckDigit, type CupomParts, type SampleRow } from './sample-values';
 

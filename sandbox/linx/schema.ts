@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import { WoskError } from '../../activities/errors';
+import { WoskError } from '../../activities/platform/errors';
 import type { Linx } from '../../activities/linx/linx';
-import { fold } from '../../activities/text';
+import { fold } from '../../activities/platform/text';
 import { STAMP, TABLE, TABLES, type Table } from './tables';
 
 type Engine = Linx['dialect']['name'];

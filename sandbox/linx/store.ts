@@ -1,6 +1,6 @@
 import { CompiledQuery } from 'kysely';
 import type { Linx, LinxDb } from '../../activities/linx/linx';
-import { fold } from '../../activities/text';
+import { fold } from '../../activities/platform/text';
 import { CITIES, COUNTRIES, FILIAIS, TIPOS } from './reference';
 import { cupomParts, type CupomParts } from './sample-values';
 import type { SampleCupom, SampleRow } from './samples';

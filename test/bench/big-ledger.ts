@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { timestamp } from '../../activities/time';
+import { timestamp } from '../../activities/platform/time';
 
 const CHUNK = 20_000;
 const HOUR_MS = 3_600_000;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { promptCycle } from '../../activities/deliveries';
-import { epochOf } from '../../activities/time';
+import { epochOf } from '../../activities/platform/time';
 import { clienteCode, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markClienteIntegrado } from '../../sandbox/linx/store';
 import { freePort } from '../../sandbox/ports';

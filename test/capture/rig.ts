@@ -5,11 +5,11 @@ import { Illi } from '../../activities/illi/client';
 import { Drain } from '../../activities/illi/drain';
 import { SERVICES } from '../../activities/services';
 import { lojaCliente } from '../../activities/services/loja-cliente';
-import { epochOf, timestamp } from '../../activities/time';
+import { epochOf, timestamp } from '../../activities/platform/time';
 import { startIlli } from '../../sandbox/illi';
 import { sampleCliente } from '../../sandbox/linx/samples';
 import { insertClientes, TABLE } from '../../sandbox/linx/store';
-import { loadSettings } from '../../workers/configuration';
+import { loadSettings } from '../../workers/setup/configuration';
 import { freshContext } from '../support/context';
 
 export const OLD = '2024-01-02 08:00:00.000';

@@ -1,4 +1,4 @@
-import { missingInLinx } from '../../activities/linx/preflight';
+import { missingInLinx } from '../../activities/capture/preflight';
 import { protheusCupomFiscal as service } from '../../activities/services/protheus-cupom-fiscal';
 import { release } from '../../activities/services/protheus-cupom-fiscal/delivery/transitions';
 import { sampleCupom } from '../../sandbox/linx/samples';

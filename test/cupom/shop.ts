@@ -10,7 +10,7 @@ import { CupomSender } from '../../activities/services/protheus-cupom-fiscal/del
 import { sampleCupom } from '../../sandbox/linx/samples';
 import { insertCupons, TABLE } from '../../sandbox/linx/store';
 import { startProtheus } from '../../sandbox/protheus';
-import { loadSettings } from '../../workers/configuration';
+import { loadSettings } from '../../workers/setup/configuration';
 import { freshContext } from '../support/context';
 
 export const { signal } = new AbortController();

@@ -1,6 +1,6 @@
-import { dryRun } from '../../activities/cut-over/dry-run';
-import { setStartDate } from '../../activities/cut-over/start-date';
-import { takeOver } from '../../activities/cut-over/takeover';
+import { dryRun } from '../../workers/operations/cut-over/dry-run';
+import { setStartDate } from '../../workers/operations/cut-over/start-date';
+import { takeOver } from '../../workers/operations/cut-over/takeover';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { protheusCupomFiscal as cupons } from '../../activities/services/protheus-cupom-fiscal';
 import { clienteCode, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';

@@ -3,7 +3,7 @@
 (async () => {
   const { defineIlliService } = await import('../../dist/activities/illi/define-service.js');
   const { SERVICES } = await import('../../dist/activities/services/index.js');
-  const { runWorker } = await import('../../dist/workers/worker.js');
+  const { runWorker } = await import('../../dist/workers/runtime/worker.js');
 
   const lojaVendedor = defineIlliService({
     name: 'LojaVendedor',

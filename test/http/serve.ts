@@ -1,5 +1,5 @@
 import pino from 'pino';
-import { settingsSchema } from '../../activities/settings';
+import { settingsSchema } from '../../activities/platform/settings';
 import { createHttpServer } from '../../workers/http/server';
 import { base } from '../cases/endpoint.json';
 

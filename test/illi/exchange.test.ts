@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { gzipSync } from 'node:zlib';
-import { HttpClient, redacted } from '../../activities/http-exchange';
+import { HttpClient, redacted } from '../../activities/platform/http';
 import { listen, LOOPBACK } from '../../sandbox/ports';
 
 /** Posts to a server that writes these bytes and then keeps the connection open. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { settlement } from '../../activities/illi/claims';
-import { epochOf } from '../../activities/time';
-import { loadSettings } from '../../workers/configuration';
+import { epochOf } from '../../activities/platform/time';
+import { loadSettings } from '../../workers/setup/configuration';
 
 const settings = loadSettings({}, []);
 const NOW = Date.UTC(2026, 0, 1);

@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
 import { rowsByKeys } from '../../activities/linx/by-keys';
 import { openLinx } from '../../activities/linx/linx';
-import { missingInLinx } from '../../activities/linx/preflight';
+import { missingInLinx } from '../../activities/capture/preflight';
 import { lojaCliente } from '../../activities/services/loja-cliente';
-import { epochOf } from '../../activities/time';
+import { epochOf } from '../../activities/platform/time';
 import { REFUSAL, REFUSED_NAME } from '../../sandbox/linx/schema';
 import { insertRows, TABLE, updateCliente } from '../../sandbox/linx/store';
 import { OLD, range, useRig } from '../capture/rig';

@@ -10,11 +10,11 @@ import { SERVICES } from '../../activities/services';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
 import { saveCliente } from '../../activities/services/loja-cliente/pdv/save';
 import { lookUpBlockers } from '../../activities/services/protheus-cupom-fiscal/delivery/dependencies';
-import { timestamp } from '../../activities/time';
+import { timestamp } from '../../activities/platform/time';
 import { clienteCode, sampleCfop, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { createSchema } from '../../sandbox/linx/schema';
 import { insertCfops, insertClientes, insertCupons, seedReference } from '../../sandbox/linx/store';
-import { loadSettings } from '../../workers/configuration';
+import { loadSettings } from '../../workers/setup/configuration';
 import { freshLedgerUrl } from '../support/ledger';
 
 let context;

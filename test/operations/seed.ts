@@ -1,5 +1,5 @@
 import { runCycle } from '../../activities/capture/cycle';
-import { searchItems } from '../../activities/operations/search';
+import { searchItems } from '../../workers/operations/search';
 import { sampleCupom } from '../../sandbox/linx/samples';
 import { insertCupons } from '../../sandbox/linx/store';
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
-import { ledgerTime, parseTypedDate, parseTypedEnd } from '../../activities/operations/typed-date';
+import { parseTypedDate, parseTypedEnd } from '../../activities/platform/typed-date';
+import { ledgerTime } from '../../activities/platform/time';
 import { lojaCfopCaracteristica as cfop } from '../../activities/services/loja-cfop-caracteristica';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { protheusCupomFiscal as cupons } from '../../activities/services/protheus-cupom-fiscal';

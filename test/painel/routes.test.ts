@@ -1,5 +1,5 @@
-import { keepReconciliation } from '../../activities/reconcile/result';
-import { timestamp } from '../../activities/time';
+import { keepReconciliation } from '../../activities/jobs/reconcile/result';
+import { timestamp } from '../../activities/platform/time';
 import { painel } from '../../workers/http/painel/routes';
 import { createHttpServer } from '../../workers/http/server';
 import { itemNamed, REJECTED, seedCupons, UNKNOWN } from '../operations/seed';

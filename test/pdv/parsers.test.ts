@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
-import { parseDate, text } from '../../activities/services/loja-cliente/pdv/fields';
+import { text } from '../../activities/services/loja-cliente/pdv/fields';
+import { parseDate } from '../../activities/platform/typed-date';
 import { masked } from '../../activities/services/loja-cliente/pdv/lookups';
 import { Refusal, writeFailure } from '../../activities/services/loja-cliente/pdv/refusal';
 import { LOCK_REFUSED } from '../../activities/linx/dialect';

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import { setStartDate } from '../../activities/cut-over/start-date';
-import { reconcile, reconcileDaily } from '../../activities/reconcile/reconcile';
-import { keepReconciliation, lastReconciliation } from '../../activities/reconcile/result';
-import { saleOf, Totals } from '../../activities/reconcile/totals';
+import { setStartDate } from '../../workers/operations/cut-over/start-date';
+import { reconcile, reconcileDaily } from '../../activities/jobs/reconcile/reconcile';
+import { keepReconciliation, lastReconciliation } from '../../activities/jobs/reconcile/result';
+import { saleOf, Totals } from '../../activities/jobs/reconcile/totals';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { protheusCupomFiscal as cupons } from '../../activities/services/protheus-cupom-fiscal';
-import { saoPauloTime } from '../../activities/time';
+import { saoPauloTime } from '../../activities/platform/time';
 import { clienteCode, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
 import { FLAGGED, freshWorld } from './world';

@@ -1,7 +1,7 @@
 /** Run by `npm run histories`: plays each scenario on the real product, and saves its history. */
 import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markClienteIntegrado, markCupomIntegrado } from '../../sandbox/linx/store';
-import { schedulesOf } from '../../workers/schedules';
+import { schedulesOf } from '../../workers/setup/schedules';
 import { Signal, WorkflowId } from '../../workflows/contract';
 import * as jobs from '../../workflows/jobs';
 import { startStack } from '../support/stack';

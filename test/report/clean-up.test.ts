@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { html } from '../../activities/html';
-import { cleanMessage } from '../../activities/report/clean-up';
+import { html } from '../../activities/platform/html';
+import { cleanMessage } from '../../activities/jobs/report/clean-up';
 
 const clean = (mensagem, cause = 'rejected', destination = 'protheus') =>
   cleanMessage({ mensagem, cause }, destination);

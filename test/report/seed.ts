@@ -1,7 +1,7 @@
 import { newItem } from '../../activities/ledger/items';
 import { updateMonitor } from '../../activities/ledger/monitor';
-import { chunks } from '../../activities/lists';
-import { timestamp } from '../../activities/time';
+import { chunks } from '../../activities/platform/lists';
+import { timestamp } from '../../activities/platform/time';
 
 export const HOUR = 3_600_000;
 export const ago = (ms) => timestamp(Date.now() - ms);

@@ -2,7 +2,7 @@ import { captureByKey } from '../../activities/capture/by-key';
 import { runCycle } from '../../activities/capture/cycle';
 import { claimDue } from '../../activities/illi/claims';
 import { updateMonitor } from '../../activities/ledger/monitor';
-import { purge } from '../../activities/retention';
+import { purge } from '../../activities/jobs/purge';
 import { SERVICES } from '../../activities/services';
 import { matchCallbacks, storeCallback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
 import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';

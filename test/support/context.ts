@@ -1,6 +1,6 @@
 import { SERVICES } from '../../activities/services';
-import { loadSettings } from '../../workers/configuration';
-import { createLog, openContext } from '../../workers/context';
+import { loadSettings } from '../../workers/setup/configuration';
+import { createLog, openContext } from '../../workers/setup/context';
 import { freshLedgerUrl } from './ledger';
 import { freshLinx } from './linx';
 

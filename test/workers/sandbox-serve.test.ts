@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseEnvFile } from '../../workers/env-file';
+import { parseEnvFile } from '../../workers/setup/env-file';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
 import { spawnWosk } from '../support/wosk';

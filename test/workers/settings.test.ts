@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { SERVICES } from '../../activities/services';
-import { settingsSchema } from '../../activities/settings';
-import { loadSettings } from '../../workers/configuration';
-import { parseEnvFile } from '../../workers/env-file';
+import { settingsSchema } from '../../activities/platform/settings';
+import { loadSettings } from '../../workers/setup/configuration';
+import { parseEnvFile } from '../../workers/setup/env-file';
 
 const read = (file) => readFileSync(join(__dirname, '../..', file), 'utf8');
 const parse = (text, encoding?) => parseEnvFile(Buffer.from(text, encoding));

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import { captureByKey } from '../../activities/capture/by-key';
-import type { Context } from '../../activities/context';
-import { WoskError } from '../../activities/errors';
+import type { Context } from '../setup/context';
+import { WoskError } from '../../activities/platform/errors';
 import { audit } from '../../activities/ledger/history';
 import { isPaused } from '../../activities/ledger/state';
-import { nearKeys, type NearKey } from '../../activities/operations/near-keys';
-import { rewind } from '../../activities/operations/rewind';
-import { settling, type Captured, type Settling } from '../../activities/operations/settling';
-import { parseTypedDate } from '../../activities/operations/typed-date';
-import { serviceNamed } from '../../activities/services';
-import type { Service } from '../../activities/services/service';
-import { duration } from '../../activities/settings';
-import { timestamp } from '../../activities/time';
+import { nearKeys, type NearKey } from '../operations/near-keys';
+import { rewind } from '../operations/rewind';
+import { settling, type Captured, type Settling } from '../operations/settling';
+import { parseTypedDate } from '../../activities/platform/typed-date';
+import { serviceNamed } from '../../activities/services/service';
+import type { Service } from '../../activities/capture/service';
+import { duration } from '../../activities/platform/settings';
+import { timestamp } from '../../activities/platform/time';
 import { printDryRun } from './dry-run';
 import { counted, grouped, output, progressBar, warn } from './output';
 import { actor, promptWorkers, withContext } from './session';
@@ -114,7 +114,7 @@ async function captureCycle(context: Context, service: Service, options: Options
   const from = timestamp();
   if (options.since !== undefined) await rewind(context, service, parseTypedDate(options.since), actor());
   else await audit(context.ledger.db, { actor: actor(), action: 'capture', acao: name });
-  const [{ withTemporal }, { cycleNow }] = await Promise.all([import('../temporal.js'), import('./cycle.js')]);
+  const [{ withTemporal }, { cycleNow }] = await Promise.all([import('../setup/temporal.js'), import('./cycle.js')]);
   const counts = { read: 0, enqueued: 0, unchanged: 0, more: false };
   await withTemporal(async (client) => {
     do {

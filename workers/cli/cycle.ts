@@ -6,8 +6,8 @@ import {
   type Client,
   type WorkflowHandle,
 } from '@temporalio/client';
-import type { Context } from '../../activities/context';
-import { messageOf, WoskError } from '../../activities/errors';
+import type { Context } from '../setup/context';
+import { messageOf, WoskError } from '../../activities/platform/errors';
 import { readMonitor } from '../../activities/ledger/monitor';
 import { Attribute, TaskQueue, WorkflowId, type CaptureCounts } from '../../workflows/contract';
 import type { captureCycle } from '../../workflows/jobs';

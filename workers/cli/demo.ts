@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { loadSettings } from '../configuration';
+import { loadSettings } from '../setup/configuration';
 import { stopSignal } from './session';
 
 export function demoCommand(program: Command): void {

@@ -1,8 +1,8 @@
-import type { Context } from '../../activities/context';
-import { dryRun, type DryRunOptions, type Preview } from '../../activities/cut-over/dry-run';
-import { WoskError } from '../../activities/errors';
-import { parseTypedDate } from '../../activities/operations/typed-date';
-import type { Service } from '../../activities/services/service';
+import type { Context } from '../setup/context';
+import { dryRun, type DryRunOptions, type Preview } from '../operations/cut-over/dry-run';
+import { WoskError } from '../../activities/platform/errors';
+import { parseTypedDate } from '../../activities/platform/typed-date';
+import type { Service } from '../../activities/capture/service';
 import { grouped, print, printable, warn } from './output';
 import { stopSignal } from './session';
 

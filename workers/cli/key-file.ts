@@ -2,9 +2,9 @@
 import { createReadStream } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import iconv from 'iconv-lite';
-import { codeOf, messageOf, WoskError } from '../../activities/errors';
-import type { Service } from '../../activities/services/service';
-import { cut, fold } from '../../activities/text';
+import { codeOf, messageOf, WoskError } from '../../activities/platform/errors';
+import type { Service } from '../../activities/capture/service';
+import { cut, fold } from '../../activities/platform/text';
 import { grouped } from './output';
 
 type Keyed = Pick<Service, 'keyColumns' | 'keyProblem'>;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { messageOf } from '../../activities/errors';
-import { loadEnvFile } from '../env-file';
+import { messageOf } from '../../activities/platform/errors';
+import { loadEnvFile } from '../setup/env-file';
 import { captureCommand } from './capture';
 import { demoCommand } from './demo';
 import { doctorCommand } from './doctor';

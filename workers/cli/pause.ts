@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { WoskError } from '../../activities/errors';
-import { switchDestination } from '../../activities/operations/pause';
-import { DESTINATIONS } from '../../activities/services/service';
+import { WoskError } from '../../activities/platform/errors';
+import { switchDestination } from '../operations/pause';
+import { DESTINATIONS } from '../../workflows/contract';
 import { output } from './output';
 import { actor, promptWorkers, withLedger } from './session';
 

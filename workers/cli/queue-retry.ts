@@ -1,7 +1,7 @@
-import type { Context } from '../../activities/context';
-import { WoskError } from '../../activities/errors';
-import { planRetry, retry, type RetryOutcome, type RetryPlan, type Target } from '../../activities/operations/retry';
-import { timestamp } from '../../activities/time';
+import type { Context } from '../setup/context';
+import { WoskError } from '../../activities/platform/errors';
+import { planRetry, retry, type RetryOutcome, type RetryPlan, type Target } from '../operations/retry';
+import { timestamp } from '../../activities/platform/time';
 import { Situacao } from '../../workflows/contract';
 import { counted, grouped, output, progressBar } from './output';
 import { filterOf, hasCriteria, itemTable, oneItem, type FilterOptions } from './queue-words';

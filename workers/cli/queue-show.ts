@@ -1,7 +1,7 @@
-import type { ItemStory, Link } from '../../activities/operations/item-story';
-import { DESTINATION_LABELS } from '../../activities/report/labels';
-import { cut } from '../../activities/text';
-import { ageOf, displayTime } from '../../activities/time';
+import type { ItemStory, Link } from '../operations/item-story';
+import { DESTINATION_LABELS } from '../../activities/jobs/report/labels';
+import { cut } from '../../activities/platform/text';
+import { ageOf, displayTime } from '../../activities/platform/time';
 import { Situacao, type Cause } from '../../workflows/contract';
 import { counted, table } from './output';
 import { stateOf } from './queue-words';

@@ -1,12 +1,12 @@
 /** How the commands name an item's state, and how operators name items to them. */
 import { InvalidArgumentError, type Command } from 'commander';
-import { WoskError } from '../../activities/errors';
-import type { Filter, LedgerContext, Listed } from '../../activities/operations/filter';
-import { searchItems } from '../../activities/operations/search';
-import { ledgerTime, parseTypedDate, parseTypedEnd } from '../../activities/operations/typed-date';
-import { serviceNamed } from '../../activities/services';
-import { cut } from '../../activities/text';
-import { displayTime } from '../../activities/time';
+import { WoskError } from '../../activities/platform/errors';
+import type { Filter, LedgerContext, Listed } from '../operations/filter';
+import { searchItems } from '../operations/search';
+import { parseTypedDate, parseTypedEnd } from '../../activities/platform/typed-date';
+import { serviceNamed } from '../../activities/services/service';
+import { cut } from '../../activities/platform/text';
+import { displayTime, ledgerTime } from '../../activities/platform/time';
 import { CUPOM_SERVICE, FINAL_CAUSES, OPEN_CAUSES, Situacao, type Cause } from '../../workflows/contract';
 import { table, warn } from './output';
 

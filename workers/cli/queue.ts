@@ -1,8 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { WoskError } from '../../activities/errors';
-import { listItems, UNDELIVERED } from '../../activities/operations/filter';
-import { itemStory } from '../../activities/operations/item-story';
-import { searchItems } from '../../activities/operations/search';
+import { WoskError } from '../../activities/platform/errors';
+import { listItems, UNDELIVERED } from '../operations/filter';
+import { itemStory } from '../operations/item-story';
+import { searchItems } from '../operations/search';
 import { output } from './output';
 import { retryCommand, type RetryOptions } from './queue-retry';
 import { describeStory } from './queue-show';
@@ -73,7 +73,7 @@ function show(item: string[], options: Options & { full?: boolean }): Promise<vo
   return withLedger(async (context) => {
     const [{ token }, { temporalConfig }] = await Promise.all([
       words.oneItem(context, item, options),
-      import('../temporal.js'),
+      import('../setup/temporal.js'),
     ]);
     const story = await itemStory(context, token, temporalConfig().namespace);
     output(story, options, () => describeStory(story, options.full ?? false));

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { parseTypedDate } from '../../activities/operations/typed-date';
-import { reconcile } from '../../activities/reconcile/reconcile';
-import { differs, type Reconciliation, type SinceReason } from '../../activities/reconcile/result';
-import { plus } from '../../activities/reconcile/totals';
-import { serviceNamed } from '../../activities/services';
+import { parseTypedDate } from '../../activities/platform/typed-date';
+import { reconcile } from '../../activities/jobs/reconcile/reconcile';
+import { differs, type Reconciliation, type SinceReason } from '../../activities/jobs/reconcile/result';
+import { plus } from '../../activities/jobs/reconcile/totals';
+import { serviceNamed } from '../../activities/services/service';
 import { CUPOM_SERVICE } from '../../workflows/contract';
 import { counted, grouped, output, table } from './output';
 import { actor, promptWorkers, stopSignal, withContext } from './session';

@@ -14,7 +14,10 @@ export function replayCommand(program: Command): void {
     .option('--limit <count>', 'stop after this many runs', parseLimit)
     .option('--json', 'print JSON')
     .action(async (options: { query?: string; limit?: number; json?: boolean }) => {
-      const [{ withTemporal }, { replayRuns }] = await Promise.all([import('../temporal.js'), import('../replay.js')]);
+      const [{ withTemporal }, { replayRuns }] = await Promise.all([
+        import('../setup/temporal.js'),
+        import('../runtime/replay.js'),
+      ]);
       const result = await withTemporal((client) => replayRuns(client, options));
       output(result, options, ({ replayed, failed, failures, limited }) => [
         ...failures.flatMap(({ workflowId, runId, error }) => [`FAILED ${workflowId} (run ${runId})`, `  ${error}`]),

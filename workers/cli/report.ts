@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import type { Context } from '../../activities/context';
-import { messageOf } from '../../activities/errors';
-import type { ReportResult } from '../../activities/report/send';
-import { serviceNamed } from '../../activities/services';
-import type { Service } from '../../activities/services/service';
+import type { Context } from '../setup/context';
+import { messageOf } from '../../activities/platform/errors';
+import type { ReportResult } from '../../activities/jobs/report/send';
+import { serviceNamed } from '../../activities/services/service';
+import type { Service } from '../../activities/capture/service';
 import { withContext } from './session';
 
 const OUTCOMES: Record<ReportResult['outcome'], string> = {
@@ -25,7 +25,7 @@ export function reportCommand(program: Command): void {
       withContext(async (context) => {
         const services = name ? [serviceNamed(context.services, name)] : context.services;
         if (out === undefined) return mail(context, services, json);
-        const { writeReport } = await import('../../activities/report/file.js');
+        const { writeReport } = await import('../../activities/jobs/report/file.js');
         await writeReport(context, services, out);
         console.log(json ? JSON.stringify({ file: out }) : `Wrote ${out}`);
       }),
@@ -34,7 +34,7 @@ export function reportCommand(program: Command): void {
 
 /** One service's failure does not keep the others' reports from going. */
 async function mail(context: Context, services: readonly Service[], json = false): Promise<void> {
-  const { RecipientsRefused, sendReport } = await import('../../activities/report/send.js');
+  const { RecipientsRefused, sendReport } = await import('../../activities/jobs/report/send.js');
   const results = [];
   for (const service of services) {
     try {

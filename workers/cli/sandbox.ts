@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { InvalidArgumentError, type Command } from 'commander';
 import { openLinx, type Linx } from '../../activities/linx/linx';
 import type { ServeOptions } from '../../sandbox/serve';
-import { loadSettings, type SettingName } from '../configuration';
-import { blaming } from '../context';
+import { loadSettings, type SettingName } from '../setup/configuration';
+import { blaming } from '../setup/context';
 import { stopSignal } from './session';
 
 function parsePort(text: string): number {

@@ -1,11 +1,10 @@
 import { hostname, userInfo } from 'node:os';
-import type { Context } from '../../activities/context';
-import { messageOf } from '../../activities/errors';
+import { messageOf } from '../../activities/platform/errors';
 import { openLedger } from '../../activities/ledger/ledger';
-import type { LedgerContext } from '../../activities/operations/filter';
+import type { LedgerContext } from '../operations/filter';
 import { SERVICES } from '../../activities/services';
-import { loadSettings } from '../configuration';
-import { blaming, createLog, openContext } from '../context';
+import { loadSettings } from '../setup/configuration';
+import { blaming, createLog, openContext, type Context } from '../setup/context';
 
 /** Who the audit says ran a command. */
 export const actor = (): string => `${process.env.USER ?? userInfo().username}@${hostname()}`;
@@ -30,7 +29,7 @@ export async function withLedger<T>(work: (context: LedgerContext) => Promise<T>
 
 /** Has the workers take up now what a command made due. Without Temporal it is still safe in the ledger. */
 export async function promptWorkers(services: Iterable<string>): Promise<void> {
-  const { withTemporal } = await import('../temporal.js');
+  const { withTemporal } = await import('../setup/temporal.js');
   const { promptCycle } = await import('../../activities/deliveries.js');
   await withTemporal((client) => Promise.all([...new Set(services)].map((name) => promptCycle(client, name)))).catch(
     (error) =>

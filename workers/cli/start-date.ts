@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { setStartDate } from '../../activities/cut-over/start-date';
+import { setStartDate } from '../operations/cut-over/start-date';
 import { readMonitor } from '../../activities/ledger/monitor';
-import { parseTypedDate } from '../../activities/operations/typed-date';
-import { serviceNamed } from '../../activities/services';
-import { saoPauloTime } from '../../activities/time';
+import { parseTypedDate } from '../../activities/platform/typed-date';
+import { serviceNamed } from '../../activities/services/service';
+import { saoPauloTime } from '../../activities/platform/time';
 import { output, table, warn } from './output';
 import { actor, withContext } from './session';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { serviceStatus, SITUACAO_NAMES, type ServiceStatus } from '../../activities/operations/status';
-import { serviceNamed } from '../../activities/services';
-import { ageOf, span } from '../../activities/time';
+import { serviceStatus, SITUACAO_NAMES, type ServiceStatus } from '../../activities/health/status';
+import { serviceNamed } from '../../activities/services/service';
+import { ageOf, span } from '../../activities/platform/time';
 import { Situacao } from '../../workflows/contract';
 import { counted, output, table } from './output';
 import { STATE_NAMES } from './queue-words';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { takeOver, type Takeover } from '../../activities/cut-over/takeover';
-import { parseTypedDate } from '../../activities/operations/typed-date';
+import { takeOver, type Takeover } from '../operations/cut-over/takeover';
+import { parseTypedDate } from '../../activities/platform/typed-date';
 import { CUPOM_SERVICE } from '../../workflows/contract';
 import { counted, grouped, output, table } from './output';
 import { actor, promptWorkers, stopSignal, withContext } from './session';

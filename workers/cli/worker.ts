@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { serviceNamed, SERVICES } from '../../activities/services';
-import { ROLES, type Role } from '../roles';
+import { SERVICES } from '../../activities/services';
+import { serviceNamed } from '../../activities/services/service';
+import { ROLES, type Role } from '../setup/roles';
 import { stopSignal } from './session';
 
 const names = (list: string): string[] => [...new Set(list.split(',').map((name) => name.trim()))];
@@ -19,7 +20,7 @@ export function workerCommand(program: Command): void {
     .option('--services <list>', `only some of ${SERVICES.map(({ name }) => name).join(',')}`, names)
     .action(async ({ roles, services }: { roles?: Role[]; services?: string[] }) => {
       const stopping = stopSignal();
-      const { runWorker } = await import('../worker.js');
+      const { runWorker } = await import('../runtime/worker.js');
       await runWorker({ roles, services: services?.map((name) => serviceNamed(SERVICES, name)), stopping });
     });
 }

@@ -1,9 +1,9 @@
 import { createTransport } from 'nodemailer';
-import { codeOf } from '../../activities/errors';
-import { HttpClient } from '../../activities/http-exchange';
+import { codeOf } from '../../activities/platform/errors';
+import { HttpClient } from '../../activities/platform/http';
 import { transportOptions } from '../../activities/mail/smtp';
 import { Protheus } from '../../activities/protheus/client';
-import type { Settings } from '../../activities/settings';
+import type { Settings } from '../../activities/platform/settings';
 import { error, ok, skipped, warning, type Examination } from './examination';
 import type { Reading } from './settings';
 

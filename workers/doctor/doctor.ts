@@ -1,5 +1,5 @@
-import type { Service } from '../../activities/services/service';
-import type { Environment } from '../configuration';
+import type { Service } from '../../activities/capture/service';
+import type { Environment } from '../setup/configuration';
 import { examineIlli, examineMail, examineProtheus } from './destinations';
 import { Examination, type Finding } from './examination';
 import { examineLedger } from './ledger';

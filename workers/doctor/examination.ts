@@ -1,5 +1,5 @@
-import { messageOf, WoskError } from '../../activities/errors';
-import { redacted } from '../../activities/http-exchange';
+import { messageOf, WoskError } from '../../activities/platform/errors';
+import { redacted } from '../../activities/platform/http';
 
 /** What a check found. Whatever is wrong comes with the way to mend it. */
 export type Note =

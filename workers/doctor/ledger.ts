@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sql } from 'kysely';
-import { messageOf } from '../../activities/errors';
+import { messageOf } from '../../activities/platform/errors';
 import { NOT_MIGRATED, openLedger, type Ledger } from '../../activities/ledger/ledger';
 import { ledgerIdentity } from '../../activities/ledger/migrations';
 import { readMonitor } from '../../activities/ledger/monitor';
 import { isPaused } from '../../activities/ledger/state';
-import { DESTINATIONS, type Service } from '../../activities/services/service';
-import type { Settings } from '../../activities/settings';
-import { epochOf } from '../../activities/time';
+import type { Service } from '../../activities/capture/service';
+import { DESTINATIONS } from '../../workflows/contract';
+import type { Settings } from '../../activities/platform/settings';
+import { epochOf } from '../../activities/platform/time';
 import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
 
 /** The ledger's id; `null` where a worker would create one; nothing where it could not be read. */

@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
 import { STAMP } from '../../activities/capture/stamped-source';
 import { openLinx, type Linx } from '../../activities/linx/linx';
-import { missingInLinx } from '../../activities/linx/preflight';
+import { missingInLinx } from '../../activities/capture/preflight';
 import { lojaCliente } from '../../activities/services/loja-cliente';
-import type { Service } from '../../activities/services/service';
-import type { Settings } from '../../activities/settings';
-import { epochOf, saoPauloTime } from '../../activities/time';
+import type { Service } from '../../activities/capture/service';
+import type { Settings } from '../../activities/platform/settings';
+import { epochOf, saoPauloTime } from '../../activities/platform/time';
 import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
 import { grantNotes, indexNotes } from './sql-server';
 import { examineStatements } from './statements';

@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { LOOPBACK } from '../../activities/mail/smtp';
-import type { Environment } from '../configuration';
+import type { Environment } from '../setup/configuration';
 import { orOk, warning, type Note } from './examination';
 
 const SHORTEST_TOKEN = 16;

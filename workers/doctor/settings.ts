@@ -1,8 +1,8 @@
-import { messageOf } from '../../activities/errors';
-import type { Service } from '../../activities/services/service';
-import { settingsSchema, type Settings } from '../../activities/settings';
-import { loadSettings, suffixOf, type Environment } from '../configuration';
-import { requiredSettings, ROLES } from '../roles';
+import { messageOf } from '../../activities/platform/errors';
+import type { Service } from '../../activities/capture/service';
+import { settingsSchema, type Settings } from '../../activities/platform/settings';
+import { loadSettings, suffixOf, type Environment } from '../setup/configuration';
+import { requiredSettings, ROLES } from '../setup/roles';
 import { error, ok, warning, type Examination } from './examination';
 
 export interface Reading {

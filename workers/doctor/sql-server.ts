@@ -4,7 +4,7 @@ import { STAMP } from '../../activities/capture/stamped-source';
 import type { Linx } from '../../activities/linx/linx';
 import { CLIENTES } from '../../activities/services/loja-cliente/pdv/lookups';
 import { FLAG } from '../../activities/services/protheus-cupom-fiscal/fields';
-import type { Settings } from '../../activities/settings';
+import type { Settings } from '../../activities/platform/settings';
 import { error, orOk, warning, type Note } from './examination';
 
 async function scalar(linx: Linx, value: RawBuilder<unknown>): Promise<string | null | undefined> {

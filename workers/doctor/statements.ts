@@ -3,7 +3,7 @@ import type { Linx } from '../../activities/linx/linx';
 import { keyOf } from '../../activities/services/protheus-cupom-fiscal/cupom';
 import { FLAG } from '../../activities/services/protheus-cupom-fiscal/fields';
 import { bindStatement, STATEMENT_SETTINGS } from '../../activities/services/protheus-cupom-fiscal/site-statements';
-import type { Settings } from '../../activities/settings';
+import type { Settings } from '../../activities/platform/settings';
 import { ok, skipped, warning, type Examination } from './examination';
 
 const KNOWN_BAD = 'UPDATE WOSK_NO_SUCH_TABLE SET NO_SUCH_COLUMN = :doc';

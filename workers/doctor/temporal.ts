@@ -1,10 +1,10 @@
 import { ScheduleNotFoundError, type Client } from '@temporalio/client';
-import type { Service } from '../../activities/services/service';
-import type { Settings } from '../../activities/settings';
+import type { Service } from '../../activities/capture/service';
+import type { Settings } from '../../activities/platform/settings';
 import { TaskQueue } from '../../workflows/contract';
-import { attributeCommand, checkNamespace, ledgerMismatch, missingAttributes } from '../registration';
-import { schedulesOf } from '../schedules';
-import { withTemporal } from '../temporal';
+import { attributeCommand, checkNamespace, ledgerMismatch, missingAttributes } from '../setup/registration';
+import { schedulesOf } from '../setup/schedules';
+import { withTemporal } from '../setup/temporal';
 import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
 import type { LedgerId } from './ledger';
 

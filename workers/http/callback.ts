@@ -28,7 +28,7 @@ const schema = {
 };
 
 export function callbackRoute(scope: FastifyInstance, deps: HttpDeps, done: () => void): void {
-  acceptJson(scope, { charset: deps.settings.PROTHEUS_CHARSET, bodyLimit: CALLBACK_BODY_LIMIT });
+  acceptJson(scope, { charset: deps.settings.PROTHEUS_CHARSET ?? 'utf-8', bodyLimit: CALLBACK_BODY_LIMIT });
   scope.post<{ Body: z.output<typeof callbackSchema> }>(
     '/rest/callback_protheus',
     { schema, onRequest: requireToken(deps.settings.CALLBACK_TOKEN) },

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { safeMessage } from '../../activities/errors';
+import { safeMessage } from '../../activities/platform/errors';
 import { clienteSchema, type PdvCliente } from '../../activities/services/loja-cliente/pdv/contract';
 import { saveCliente, type Saved } from '../../activities/services/loja-cliente/pdv/save';
 import { requireToken } from './auth';

@@ -1,10 +1,10 @@
 import type { FastifyPluginAsync } from 'fastify';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Context } from '../../activities/context';
-import { safeMessage } from '../../activities/errors';
-import { serviceStatus, SITUACAO_NAMES, type ServiceStatus } from '../../activities/operations/status';
-import { lastMailed } from '../../activities/report/send';
-import { epochOf } from '../../activities/time';
+import type { Context } from '../setup/context';
+import { safeMessage } from '../../activities/platform/errors';
+import { serviceStatus, SITUACAO_NAMES, type ServiceStatus } from '../../activities/health/status';
+import { lastMailed } from '../../activities/jobs/report/send';
+import { epochOf } from '../../activities/platform/time';
 import { FINAL_CAUSES, OPEN_CAUSES, Situacao } from '../../workflows/contract';
 
 /** However many scrape, the ledger is read at most once in this time. */

@@ -2,7 +2,7 @@ import Fastify, { type FastifyInstance, type FastifyPluginAsync } from 'fastify'
 import type { Logger } from 'pino';
 import type { Linx } from '../../activities/linx/linx';
 import type { Callback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
-import type { Settings } from '../../activities/settings';
+import type { Settings } from '../../activities/platform/settings';
 import { callbackRoute } from './callback';
 import { clienteRoute } from './cliente';
 import { serveDocs } from './openapi';

@@ -1,6 +1,6 @@
 import type { Row } from '../../linx/linx';
-import { bareDocument, cut } from '../../text';
-import type { Mapped } from '../service';
+import { bareDocument, cut } from '../../platform/text';
+import type { Mapped } from '../../capture/service';
 
 const FOREIGN = { uf: 'EX', ibge: '9999999' };
 /** Stands between the codes when a look-up gives more than one. */

@@ -1,8 +1,9 @@
-import { WoskError } from '../../errors';
+import { WoskError } from '../../platform/errors';
 import type { Item } from '../../ledger/tables';
-import { partsOf, sameKey, type Parts } from '../../linx/by-keys';
+import { partsOf } from '../../linx/by-keys';
+import { sameKey, type Parts } from '../../platform/keys';
 import type { Row } from '../../linx/linx';
-import { digestOf, type SourceRecord } from '../service';
+import { digestOf, type SourceRecord } from '../../ledger/records';
 import { HEADER_KEY } from './fields';
 
 export interface Troca {

@@ -1,7 +1,7 @@
 import { CUPOM_SERVICE } from '../../../workflows/contract';
 import { partsOfItem } from '../../ledger/items';
 import { CUPOM_RESOURCE } from '../../protheus/client';
-import type { Service } from '../service';
+import type { Service } from '../../capture/service';
 import { enqueueCupons } from './capture/enqueue';
 import { cupomKeyProblem, findCupons, rereadCupons } from './capture/find';
 import { missedCupons, unflaggedPages } from './capture/pages';

@@ -1,7 +1,7 @@
 import { sql, type RawBuilder } from 'kysely';
-import { WoskError } from '../../errors';
+import { WoskError } from '../../platform/errors';
 import type { Linx } from '../../linx/linx';
-import type { Settings } from '../../settings';
+import type { Settings } from '../../platform/settings';
 import type { CupomKey } from './cupom';
 
 /** What follows each success, and the setting that holds the site's statement for it. */

@@ -1,5 +1,5 @@
 /** The limit: an axios loop that stores nothing. Reading LINX is outside its clock. */
-import { serviceNamed } from '../../../activities/services';
+import { serviceNamed } from '../../../activities/services/service';
 import { serveParent } from '../child';
 import { openSteps } from './steps';
 

@@ -8,10 +8,11 @@ import { appendAttempts, attemptRow } from '../../../activities/ledger/history';
 import { getItem, updateItem, verdictColumns } from '../../../activities/ledger/items';
 import { judgeIlli } from '../../../activities/illi/reply';
 import { judgeProtheus } from '../../../activities/protheus/reply';
-import { serviceNamed, SERVICES } from '../../../activities/services';
-import { timestamp } from '../../../activities/time';
-import { loadSettings } from '../../../workers/configuration';
-import { createLog, openContext } from '../../../workers/context';
+import { SERVICES } from '../../../activities/services';
+import { serviceNamed } from '../../../activities/services/service';
+import { timestamp } from '../../../activities/platform/time';
+import { loadSettings } from '../../../workers/setup/configuration';
+import { createLog, openContext } from '../../../workers/setup/context';
 
 export async function openSteps() {
   const settings = loadSettings(process.env, SERVICES);

@@ -5,7 +5,7 @@ import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import pLimit from 'p-limit';
 import { judgeBody } from '../../../activities/protheus/reply';
-import { timestamp } from '../../../activities/time';
+import { timestamp } from '../../../activities/platform/time';
 import { serveParent } from '../child';
 import { openSteps } from './steps';
 

@@ -1,4 +1,4 @@
-import { epochOf, timestamp } from '../../../activities/time';
+import { epochOf, timestamp } from '../../../activities/platform/time';
 import type { Sale } from '../shop';
 import type { World } from '../world';
 import { atSeam, CLIENTE_PAGE, TIMING, type Fault } from './fault';

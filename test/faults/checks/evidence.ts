@@ -1,5 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
-import { groupBy } from '../../../activities/lists';
+import { groupBy } from '../../../activities/platform/lists';
 import { TABLE } from '../../../sandbox/linx/store';
 import { Attribute } from '../../../workflows/contract';
 import { FOLLOW_UP_TABLE } from '../shop';

@@ -1,7 +1,7 @@
 /** The pages around a button: what it is about to do, and what it did. */
-import { html, type Content, type Html } from '../../../activities/html';
-import type { Found, Listed } from '../../../activities/operations/filter';
-import type { RetryOutcome, RetryPlan, RetryResult } from '../../../activities/operations/retry';
+import { html, type Content, type Html } from '../../../activities/platform/html';
+import type { Found, Listed } from '../../operations/filter';
+import type { RetryOutcome, RetryPlan, RetryResult } from '../../operations/retry';
 import { itemLink, itemTable, link, notice, number, plural, ROOT, type Page, type Query } from './layout';
 
 const EXCEPTIONS: Record<RetryOutcome, string> = {

@@ -1,6 +1,6 @@
-import { html, type Html } from '../../../activities/html';
-import type { Hour } from '../../../activities/operations/last-day';
-import { displayTime } from '../../../activities/time';
+import { html, type Html } from '../../../activities/platform/html';
+import type { Hour } from '../../operations/last-day';
+import { displayTime } from '../../../activities/platform/time';
 import { number, plural } from './layout';
 
 const [STEP, BAR, TOP, BASE] = [14, 10, 16, 76];

@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
-import { cut } from '../../../activities/text';
+import { cut } from '../../../activities/platform/text';
 
 export const HEADERS = {
   'content-security-policy':

@@ -1,8 +1,8 @@
-import { html, type Content, type Html } from '../../../activities/html';
-import type { ItemStory, Link } from '../../../activities/operations/item-story';
-import { isProtected } from '../../../activities/operations/retry';
-import { causeAdvice, DESTINATION_LABELS, STUCK_ADVICE } from '../../../activities/report/labels';
-import { ageOf, displayTime } from '../../../activities/time';
+import { html, type Content, type Html } from '../../../activities/platform/html';
+import type { ItemStory, Link } from '../../operations/item-story';
+import { isProtected } from '../../operations/retry';
+import { causeAdvice, DESTINATION_LABELS, STUCK_ADVICE } from '../../../activities/jobs/report/labels';
+import { ageOf, displayTime } from '../../../activities/platform/time';
 import { Situacao } from '../../../workflows/contract';
 import { card, facts, itemLink, link, number, plural, stateTag, type Page } from './layout';
 

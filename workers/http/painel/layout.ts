@@ -1,10 +1,10 @@
 /** The frame of every page, and the pieces that several share. */
-import { html, type Content, type Html } from '../../../activities/html';
-import type { Listed } from '../../../activities/operations/filter';
-import { LONGEST_SEARCH } from '../../../activities/operations/search';
-import { CAUSE_LABELS, SITUACAO_LABELS } from '../../../activities/report/labels';
-import { cut } from '../../../activities/text';
-import { displayTime } from '../../../activities/time';
+import { html, type Content, type Html } from '../../../activities/platform/html';
+import type { Listed } from '../../operations/filter';
+import { LONGEST_SEARCH } from '../../operations/search';
+import { CAUSE_LABELS, SITUACAO_LABELS } from '../../../activities/jobs/report/labels';
+import { cut } from '../../../activities/platform/text';
+import { displayTime } from '../../../activities/platform/time';
 import { Situacao } from '../../../workflows/contract';
 
 export interface Page {

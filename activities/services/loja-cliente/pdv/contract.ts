@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bareDocument } from '../../../text';
+import { bareDocument } from '../../../platform/text';
 import { bit, date, digit, fromBit, fromDigits, fromText, fromTextOrNumber, text } from './fields';
 
 const CODE_LENGTH = 14;

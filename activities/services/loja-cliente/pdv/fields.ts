@@ -1,16 +1,8 @@
 import { z } from 'zod';
-import { epochOf, timestamp, type Timestamp } from '../../../time';
+import { parseDate } from '../../../platform/typed-date';
 
 /** The printable characters of Windows-1252. SQL Server would store any other as `?`, or as a look-alike. */
 const NOT_CP1252 = /[^\t\n\r\x20-\x7e\xa0-\xff€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]/u;
-
-const CLOCK = String.raw`(?:[T ](?<hour>\d\d):(?<minute>\d\d)(?::(?<second>\d\d)(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)?`;
-const DATE_FORMS = [
-  String.raw`(?<year>\d{4})(?<mark>[-/]?)(?<month>\d\d)\k<mark>(?<day>\d\d)`,
-  String.raw`(?<day>\d\d?)(?<mark>[-/.])(?<month>\d\d?)\k<mark>(?<year>\d{4})`,
-].map((date) => new RegExp(`^${date}${CLOCK}$`));
-/** Where SQL Server's `datetime` begins. */
-const FIRST_YEAR = 1753;
 
 const BITS = new Map([
   ['true', true],
@@ -18,16 +10,6 @@ const BITS = new Map([
   ['false', false],
   ['0', false],
 ]);
-
-/** The digits as typed. A zone is ignored: converting would move a birthday to the day before. */
-export function parseDate(typed: string): Timestamp | undefined {
-  const parts = DATE_FORMS.map((form) => form.exec(typed)?.groups).find(Boolean);
-  if (!parts || Number(parts.year) < FIRST_YEAR) return undefined;
-  const { year, month = '', day = '', hour = '00', minute = '00', second = '00' } = parts;
-  const time = `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')} ${hour}:${minute}:${second}.000`;
-  const epoch = epochOf(time);
-  return !Number.isNaN(epoch) && timestamp(epoch) === time ? time : undefined;
-}
 
 /** Null and blank text are the same as an absent field. A pasted no-break space would hide a city from its look-up. */
 function tidy(value: unknown): unknown {

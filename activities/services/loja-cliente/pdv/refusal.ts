@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '../../../errors';
+import { codeOf, messageOf } from '../../../platform/errors';
 import { LOCK_REFUSED } from '../../../linx/dialect';
 
 /** Why a request was not carried out. The message is for the caller and may quote a customer, so it is never logged. */

@@ -1,6 +1,6 @@
 import type { AliasedExpression } from 'kysely';
 import { toRow, type Column, type Linx, type LinxDb, type Row } from '../../../linx/linx';
-import { bareDocument } from '../../../text';
+import { bareDocument } from '../../../platform/text';
 import { isForeigner, type PdvCliente } from './contract';
 import { tooLong } from './fields';
 import { CLIENTES, filiaisOf, holderOf, tipoOf } from './lookups';

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CUPOM_SERVICE } from '../../../../workflows/contract';
-import type { Context } from '../../../context';
+import type { Stores } from '../../../capture/stores';
 import { contentColumns, newItem, NO_BLOCKER, partsOfItem, pendingColumns, updateItem } from '../../../ledger/items';
 import type { LedgerDb } from '../../../ledger/tables';
-import { sameKey, type Parts } from '../../../linx/by-keys';
-import { chunks } from '../../../lists';
-import { timestamp } from '../../../time';
-import type { Enqueued, EnqueueMode, SourceRecord } from '../../service';
+import { sameKey, type Parts } from '../../../platform/keys';
+import { chunks } from '../../../platform/lists';
+import { timestamp } from '../../../platform/time';
+import type { Enqueued, EnqueueMode } from '../../../capture/service';
+import type { SourceRecord } from '../../../ledger/records';
 import { fiscalKeyOf, headerWithKey, keyOf, type Cupom } from '../cupom';
 import { place, PLACED, sameNumber, type Arrival, type Placed, type Placement } from './placement';
 import { headersByNumber } from './source';
@@ -17,7 +18,7 @@ export const arrivalOf = (record: SourceRecord): Arrival => ({
 });
 
 export async function enqueueCupons(
-  context: Context,
+  stores: Stores,
   records: readonly SourceRecord[],
   mode: EnqueueMode,
 ): Promise<Enqueued[]> {
@@ -26,7 +27,7 @@ export async function enqueueCupons(
     const arrivals = chunk.map(arrivalOf);
     let stored: Enqueued[] | undefined;
     // Even `--force` lets a POST in flight finish.
-    while (!(stored = await store(context, arrivals, mode))) await sleep(250);
+    while (!(stored = await store(stores, arrivals, mode))) await sleep(250);
     results.push(...stored);
   }
   return results;
@@ -36,7 +37,7 @@ export async function enqueueCupons(
 export async function neighbours(
   db: LedgerDb,
   arrivals: readonly Arrival[],
-  { ledger }: Partial<Context> = {},
+  { ledger }: Partial<Stores> = {},
 ): Promise<Placed[]> {
   const docs = arrivals.map(({ record }) => keyOf(record.parts).doc);
   const fiscalKeys = arrivals.flatMap(({ fiscalKey }) => fiscalKey ?? []);
@@ -53,8 +54,8 @@ export async function neighbours(
 }
 
 /** Which of the rival keys LINX still has. It is asked before the transaction, and only when there is a rival. */
-export async function presence(context: Context, arrivals: readonly Arrival[]): Promise<(parts: Parts) => boolean> {
-  const rivals = (await neighbours(context.ledger.db, arrivals))
+export async function presence(stores: Stores, arrivals: readonly Arrival[]): Promise<(parts: Parts) => boolean> {
+  const rivals = (await neighbours(stores.ledger.db, arrivals))
     .map((row) => ({ row, parts: partsOfItem(row) }))
     .filter(({ row, parts }) =>
       arrivals.some(({ record, fiscalKey }) => {
@@ -65,7 +66,7 @@ export async function presence(context: Context, arrivals: readonly Arrival[]): 
       }),
     )
     .map(({ parts }) => parts);
-  const headers = await headersByNumber(context, rivals);
+  const headers = await headersByNumber(stores, rivals);
   const gone = new Set(rivals.filter((parts) => !headerWithKey(headers(parts), parts)).map(sameKey));
   return (parts) => !gone.has(sameKey(parts));
 }
@@ -73,15 +74,11 @@ export async function presence(context: Context, arrivals: readonly Arrival[]): 
 class Claimed extends Error {}
 
 /** Gives nothing, and stores nothing, while a cupom to be forced is being posted. */
-async function store(
-  context: Context,
-  arrivals: readonly Arrival[],
-  mode: EnqueueMode,
-): Promise<Enqueued[] | undefined> {
-  const inLinx = await presence(context, arrivals);
-  const storing = context.ledger.transaction(async (tx) => {
+async function store(stores: Stores, arrivals: readonly Arrival[], mode: EnqueueMode): Promise<Enqueued[] | undefined> {
+  const inLinx = await presence(stores, arrivals);
+  const storing = stores.ledger.transaction(async (tx) => {
     const now = timestamp();
-    const rows = await neighbours(tx, arrivals, context);
+    const rows = await neighbours(tx, arrivals, stores);
     const results: Enqueued[] = [];
     for (const arrival of arrivals) {
       const { parts } = arrival.record;

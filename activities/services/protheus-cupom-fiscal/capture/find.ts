@@ -1,10 +1,10 @@
-import type { Context } from '../../../context';
+import type { Stores } from '../../../capture/stores';
 import { partsOfItem } from '../../../ledger/items';
 import type { Item } from '../../../ledger/tables';
-import { sameKey, type Parts } from '../../../linx/by-keys';
+import { sameKey, type Parts } from '../../../platform/keys';
 import type { Row } from '../../../linx/linx';
-import { groupBy } from '../../../lists';
-import type { SourceRecord } from '../../service';
+import { groupBy } from '../../../platform/lists';
+import type { SourceRecord } from '../../../ledger/records';
 import { fiscalKeyOf, headerWithKey, partsOfCupom } from '../cupom';
 import { HEADER_KEY } from '../fields';
 import { recordsOf } from './pages';
@@ -30,8 +30,8 @@ function readings(key: string): Parts[] {
   );
 }
 
-export async function findCupons(context: Context, keys: readonly string[]): Promise<Map<string, SourceRecord[]>> {
-  const rows = await viewRows(context, 'VIEW_CUPOM', HEADER_KEY.slice(0, 2), keys.flatMap(readings));
+export async function findCupons(stores: Stores, keys: readonly string[]): Promise<Map<string, SourceRecord[]>> {
+  const rows = await viewRows(stores, 'VIEW_CUPOM', HEADER_KEY.slice(0, 2), keys.flatMap(readings));
   const headers = distinctHeaders(rows);
   const names = headers.flatMap((header) =>
     [3, 4, 5].map((length) => ({ header, name: partsOfCupom({ header }).slice(0, length).join('-').toUpperCase() })),
@@ -39,15 +39,15 @@ export async function findCupons(context: Context, keys: readonly string[]): Pro
   const named = groupBy(names, ({ name }) => name);
   const headersOf = (key: string): Row[] => (named.get(key.toUpperCase()) ?? []).map(({ header }) => header);
   const wanted = keys.map((key): Wanted => [key, headersOf(key)]);
-  return complete(context, wanted);
+  return complete(stores, wanted);
 }
 
 /** Reads by filial, doc and série, whatever the flag, so that a corrected customer is found under its new key. */
 export async function rereadCupons(
-  context: Context,
+  stores: Stores,
   items: readonly Pick<Item, 'token' | 'partes'>[],
 ): Promise<Map<string, SourceRecord[]>> {
-  const numbered = await headersByNumber(context, items.map(partsOfItem));
+  const numbered = await headersByNumber(stores, items.map(partsOfItem));
   const headersOf = (parts: Parts): Row[] => {
     const headers = numbered(parts);
     const own = headerWithKey(headers, parts);
@@ -60,11 +60,11 @@ export async function rereadCupons(
     ];
   };
   const wanted = items.map((item): Wanted => [item.token, headersOf(partsOfItem(item))]);
-  return complete(context, wanted);
+  return complete(stores, wanted);
 }
 
-async function complete(context: Context, wanted: Wanted[]): Promise<Map<string, SourceRecord[]>> {
-  const records = await recordsOf(context, distinctHeaders(wanted.flatMap(([, headers]) => headers)));
+async function complete(stores: Stores, wanted: Wanted[]): Promise<Map<string, SourceRecord[]>> {
+  const records = await recordsOf(stores, distinctHeaders(wanted.flatMap(([, headers]) => headers)));
   const byKey = new Map(records.map((record) => [sameKey(record.parts), record]));
   const recordOf = (header: Row) => byKey.get(sameKey(partsOfCupom({ header }))) ?? [];
   const found = wanted.filter(([, headers]) => headers.length);

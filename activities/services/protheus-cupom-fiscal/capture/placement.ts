@@ -1,8 +1,9 @@
 import { Situacao } from '../../../../workflows/contract';
 import { partsOfItem } from '../../../ledger/items';
 import type { Item } from '../../../ledger/tables';
-import { sameKey, type Parts } from '../../../linx/by-keys';
-import type { EnqueueMode, SourceRecord } from '../../service';
+import { sameKey, type Parts } from '../../../platform/keys';
+import type { EnqueueMode } from '../../../capture/service';
+import type { SourceRecord } from '../../../ledger/records';
 
 // prettier-ignore
 export const PLACED = [

@@ -1,13 +1,14 @@
 import { sql, type SqlBool } from 'kysely';
-import type { Context } from '../../../context';
-import { partsOf, rowsByKeys, sameKey, type Parts } from '../../../linx/by-keys';
+import type { Stores } from '../../../capture/stores';
+import { partsOf, rowsByKeys } from '../../../linx/by-keys';
+import { sameKey, type Parts } from '../../../platform/keys';
 import type { Row } from '../../../linx/linx';
-import { groupBy } from '../../../lists';
-import type { Timestamp } from '../../../time';
+import { groupBy } from '../../../platform/lists';
+import type { Timestamp } from '../../../platform/time';
 import { isNumbered, type Cupom } from '../cupom';
 import { FLAG, HEADER_KEY, ITEM_KEY, PARCELA_KEY, TROCA_ITEM_KEY, TROCA_KEY, VIEW_COLUMNS, type View } from '../fields';
 
-type Source = Pick<Context, 'linx' | 'settings'>;
+type Source = Pick<Stores, 'linx' | 'settings'>;
 
 /** A view's rows for these values of its leading key columns, in one query for each 500. */
 export async function viewRows(

@@ -1,12 +1,12 @@
 import { Situacao } from '../../../../workflows/contract';
-import type { Context } from '../../../context';
-import { redacted, withoutLongSecrets } from '../../../http-exchange';
+import type { Stores } from '../../../capture/stores';
+import { redacted, withoutLongSecrets } from '../../../platform/http';
 import { appendAttempts, attemptRow } from '../../../ledger/history';
 import { withItem } from '../../../ledger/items';
 import { basicCredentials } from '../../../protheus/auth';
 import { decidesVerdict, judgeBody } from '../../../protheus/reply';
-import { cut } from '../../../text';
-import { epochOf, timestamp } from '../../../time';
+import { cut } from '../../../platform/text';
+import { epochOf, timestamp } from '../../../platform/time';
 import { counts, settle, wakeDependants, wakeUp } from './transitions';
 
 export interface Callback {
@@ -18,7 +18,7 @@ export interface Callback {
 /** A callback can beat the POST's reply, but not the POST. One from long before belongs to an earlier use of the id. */
 const CLOCK_SLACK_MS = 3_600_000;
 
-export async function storeCallback({ ledger, settings }: Context, { filial, id, body }: Callback): Promise<void> {
+export async function storeCallback({ ledger, settings }: Stores, { filial, id, body }: Callback): Promise<void> {
   // Protheus's error log can quote the request's credentials, and a refusal goes on to the workflow's history.
   const secrets = [basicCredentials(settings), settings.PROTHEUS_PASSWORD, settings.CALLBACK_TOKEN];
   const clean = (text: string) => (decidesVerdict(text) ? withoutLongSecrets : redacted)(text, secrets);
@@ -32,11 +32,11 @@ export async function storeCallback({ ledger, settings }: Context, { filial, id,
  * The route and the sender each commit and then call this, so whichever comes second sees the other.
  */
 export async function matchCallbacks(
-  context: Context,
+  stores: Stores,
   only?: Pick<Callback, 'filial' | 'id'>,
   wake = true,
 ): Promise<number> {
-  const { ledger, settings } = context;
+  const { ledger, settings } = stores;
   let query = ledger.db
     .selectFrom('wosk_callback as c')
     .innerJoin('wosk_attempt as a', (join) =>
@@ -67,7 +67,7 @@ export async function matchCallbacks(
       const posted = { attempt, startedAt: received_at, durationMs: 0, status: null, verdict };
       await appendAttempts(tx, [attemptRow(token, 'callback', posted, { request: null, reply })]);
       return counts(item, attempt, verdict)
-        ? settle(context, tx, item, verdict, { retorno: reply, ...(wake && wakeUp()) })
+        ? settle(stores, tx, item, verdict, { retorno: reply, ...(wake && wakeUp()) })
         : item;
     });
     if (settled) matched++;

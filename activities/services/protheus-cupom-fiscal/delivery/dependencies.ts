@@ -1,9 +1,10 @@
 import { Situacao } from '../../../../workflows/contract';
-import type { Context } from '../../../context';
+import type { Stores } from '../../../capture/stores';
 import { partsOfItem } from '../../../ledger/items';
 import type { Item } from '../../../ledger/tables';
-import { partsOf, sameKey } from '../../../linx/by-keys';
-import { chunks, groupBy } from '../../../lists';
+import { partsOf } from '../../../linx/by-keys';
+import { sameKey } from '../../../platform/keys';
+import { chunks, groupBy } from '../../../platform/lists';
 import { isSetAside } from '../capture/placement';
 import { viewRows } from '../capture/source';
 import { keyOf, labelOf, partsOfCupom, type Cupom } from '../cupom';
@@ -14,10 +15,10 @@ export type Blocker = Pick<Item, 'blocker_type' | 'blocker_key' | 'blocker_docum
 
 /** Looks up, for a batch, the clientes and the origins that Protheus must have first. Gives each cupom's first blocker. */
 export async function lookUpBlockers(
-  context: Context,
+  stores: Stores,
   cupons: readonly Cupom[],
 ): Promise<(cupom: Cupom) => Blocker | undefined> {
-  const walkIns = new Set(context.settings.WALK_IN_CLIENTES.map((code) => code.toUpperCase()));
+  const walkIns = new Set(stores.settings.WALK_IN_CLIENTES.map((code) => code.toUpperCase()));
   const customerOf = (cupom: Cupom): string | undefined => {
     const { cliente } = keyOf(partsOfCupom(cupom));
     return cliente.trim() && !walkIns.has(cliente.toUpperCase()) ? cliente : undefined;
@@ -25,8 +26,8 @@ export async function lookUpBlockers(
   const codes = cupons.flatMap((cupom) => customerOf(cupom) ?? []).map((code) => [code]);
   const docs = [...new Set(cupons.flatMap(originsOf).map(({ doc }) => doc))];
   const [clientes, candidates] = await Promise.all([
-    viewRows(context, 'VIEW_CLIENTE_INTEGRADO', ['CLIENTE'], codes),
-    originCandidates(context, docs),
+    viewRows(stores, 'VIEW_CLIENTE_INTEGRADO', ['CLIENTE'], codes),
+    originCandidates(stores, docs),
   ]);
   const integrated = new Set(clientes.map((row) => sameKey(partsOf(row, VIEW_COLUMNS.VIEW_CLIENTE_INTEGRADO))));
 
@@ -56,15 +57,15 @@ export async function lookUpBlockers(
   };
 }
 
-async function originCandidates(context: Context, docs: readonly string[]): Promise<Map<string, Candidate[]>> {
+async function originCandidates(stores: Stores, docs: readonly string[]): Promise<Map<string, Candidate[]>> {
   const keys = docs.map((doc) => [doc]);
-  const inProtheus = await viewRows(context, 'VIEW_CUPOM_INTEGRADO', ['DOC'], keys);
+  const inProtheus = await viewRows(stores, 'VIEW_CUPOM_INTEGRADO', ['DOC'], keys);
   const candidates: Candidate[] = inProtheus.map((row) => ({
     ...keyOf(partsOf(row, VIEW_COLUMNS.VIEW_CUPOM_INTEGRADO)),
     delivered: true,
   }));
   for (const chunk of chunks(docs, 500)) {
-    const query = context.ledger.db
+    const query = stores.ledger.db
       .selectFrom('wosk_queue')
       .select(['token', 'partes', 'situacao', 'duplicate_of', 'forced']);
     for (const item of await query.where('document', 'in', chunk).execute()) {
@@ -84,7 +85,7 @@ type Link = Pick<Item, 'token' | 'partes' | 'blocker_token'>;
 
 /** Gives the chain of cupons, if following the blockers from `item` leads back to it. `seen` spares a batch repeat reads. */
 export async function cycleThrough(
-  { ledger }: Context,
+  { ledger }: Stores,
   item: Link,
   seen: Map<string, Link | undefined>,
 ): Promise<string[] | undefined> {

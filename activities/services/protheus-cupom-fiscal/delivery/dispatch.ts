@@ -2,10 +2,10 @@ import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Clien
 import pLimit from 'p-limit';
 import { Attribute, CUPOM_SERVICE, Signal, Situacao, TaskQueue, WorkflowId } from '../../../../workflows/contract';
 import type { cupomDelivery } from '../../../../workflows/cupom-delivery';
-import type { Context } from '../../../context';
+import type { Stores } from '../../../capture/stores';
 import { getItem, itemPages, partsOfItem } from '../../../ledger/items';
 import { isClosed, type Item } from '../../../ledger/tables';
-import { timestamp } from '../../../time';
+import { timestamp } from '../../../platform/time';
 import { keyOf, labelOf } from '../cupom';
 import { Pacer } from './pacer';
 
@@ -26,19 +26,19 @@ export class CupomDispatcher {
 
   /** `temporal` is on the worker's own connection, so a first task goes straight to this process's worker. */
   constructor(
-    private readonly context: Context,
+    private readonly stores: Stores,
     private readonly temporal: Client,
   ) {}
 
   async dispatchDue(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      const until = timestamp(Date.now() + this.context.settings.CLAIM_MARGIN);
+      const until = timestamp(Date.now() + this.stores.settings.CLAIM_MARGIN);
       const items = await this.lease(until);
       if (!items.length) return;
       const outcomes = await Promise.allSettled(items.map((item) => this.limit(() => this.tell(item))));
       const told = items.filter((_, i) => outcomes[i]?.status === 'fulfilled').map(({ token }) => token);
       // A row made due again meanwhile no longer holds the lease's time, and stays due.
-      const done = this.context.ledger.db.updateTable('wosk_queue').set({ due_at: null }).where('due_at', '=', until);
+      const done = this.stores.ledger.db.updateTable('wosk_queue').set({ due_at: null }).where('due_at', '=', until);
       if (told.length) await done.where('token', 'in', told).execute();
       const failure = outcomes.find((outcome) => outcome.status === 'rejected');
       if (failure && !told.length) throw failure.reason;
@@ -47,7 +47,7 @@ export class CupomDispatcher {
 
   /** Restarts the open cupons whose run was cancelled, terminated or lost. The ledger is the truth. */
   async restartOrphans(signal: AbortSignal): Promise<number> {
-    const { db } = this.context.ledger;
+    const { db } = this.stores.ledger;
     const running = new Set<string>();
     const until = timestamp();
     const query = `WorkflowType = 'cupomDelivery' AND ExecutionStatus = 'Running'`;
@@ -74,7 +74,7 @@ export class CupomDispatcher {
 
   /** Pushes `due_at` ahead, so that another worker leaves these rows alone unless this one dies. */
   private lease(until: string): Promise<Due[]> {
-    const { ledger } = this.context;
+    const { ledger } = this.stores;
     return ledger.transaction(async (tx) => {
       const due = tx
         .selectFrom('wosk_queue')

@@ -1,8 +1,9 @@
-import type { Context } from '../../../context';
-import { messageOf, safeMessage } from '../../../errors';
+import type { Telemetry } from '../../../platform/telemetry';
+import type { Stores } from '../../../capture/stores';
+import { messageOf, safeMessage } from '../../../platform/errors';
 import { partsOfItem } from '../../../ledger/items';
-import { cut } from '../../../text';
-import { backoff, timestamp } from '../../../time';
+import { cut } from '../../../platform/text';
+import { backoff, timestamp } from '../../../platform/time';
 import { keyOf } from '../cupom';
 import { FOLLOW_UPS, Patience, runStatement } from '../site-statements';
 
@@ -11,7 +12,10 @@ const LONGEST_BACKOFF_MS = 3_600_000;
 const RUN_MS = 60_000;
 
 /** Runs the site's statements that are due, each until it succeeds. A crash can repeat one, but never a POST. */
-export async function runFollowUps({ ledger, linx, settings, log }: Context, signal: AbortSignal): Promise<number> {
+export async function runFollowUps(
+  { ledger, linx, settings, log }: Stores & Telemetry,
+  signal: AbortSignal,
+): Promise<number> {
   const due = ledger.db
     .selectFrom('wosk_follow_up as f')
     .innerJoin('wosk_queue as q', 'q.token', 'f.token')

@@ -1,3 +1,4 @@
+import type { Telemetry } from '../../../platform/telemetry';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import {
@@ -7,9 +8,9 @@ import {
   type CupomStep,
   type Posted,
 } from '../../../../workflows/contract';
-import type { Context } from '../../../context';
-import { safeMessage } from '../../../errors';
-import { keptReply } from '../../../http-exchange';
+import type { Stores } from '../../../capture/stores';
+import { safeMessage } from '../../../platform/errors';
+import { keptReply } from '../../../platform/http';
 import type { Bodies } from '../../../ledger/history';
 import { getItem } from '../../../ledger/items';
 import { isPaused } from '../../../ledger/state';
@@ -17,7 +18,7 @@ import { isClosed, type Item } from '../../../ledger/tables';
 import { Breaker } from '../../../protheus/breaker';
 import type { Protheus } from '../../../protheus/client';
 import { addressRefusal, judgeProtheus, unreachable } from '../../../protheus/reply';
-import { epochOf, timestamp } from '../../../time';
+import { epochOf, timestamp } from '../../../platform/time';
 import { enqueueCupons } from '../capture/enqueue';
 import { rereadCupons } from '../capture/find';
 import { mayBeInProtheus } from '../capture/placement';
@@ -38,13 +39,13 @@ export class CupomSender {
   private readonly breaker: Breaker;
 
   constructor(
-    private readonly context: Context,
+    private readonly stores: Stores & Telemetry,
     private readonly protheus: Protheus,
     /** Called when other cupons have been made due. */
     private readonly onDue: () => void,
   ) {
-    this.turn = pLimit(context.settings.PROTHEUS_CONCURRENCY);
-    this.breaker = new Breaker((refusal) => protheus.probe(refusal), context.settings);
+    this.turn = pLimit(stores.settings.PROTHEUS_CONCURRENCY);
+    this.breaker = new Breaker((refusal) => protheus.probe(refusal), stores.settings);
   }
 
   async deliver(token: string, signal: AbortSignal): Promise<CupomStep> {
@@ -67,26 +68,26 @@ export class CupomSender {
   }
 
   async record(token: string, posted: Posted, bodies?: Bodies): Promise<CupomStep> {
-    const item = await record(this.context, token, posted, bodies);
+    const item = await record(this.stores, token, posted, bodies);
     const { verdict } = posted;
     const early =
-      'zbId' in verdict && (await matchCallbacks(this.context, { filial: verdict.zbFilial, id: verdict.zbId }, false));
+      'zbId' in verdict && (await matchCallbacks(this.stores, { filial: verdict.zbFilial, id: verdict.zbId }, false));
     if (early || item.due_at) this.onDue();
-    return this.stepAt(early ? await getItem(this.context.ledger.db, token) : item);
+    return this.stepAt(early ? await getItem(this.stores.ledger.db, token) : item);
   }
 
   private async current(token: string): Promise<Item> {
-    const item = await getItem(this.context.ledger.db, token);
+    const item = await getItem(this.stores.ledger.db, token);
     if (!isOverdue(item)) return item;
-    await matchCallbacks(this.context);
-    return expire(this.context, token);
+    await matchCallbacks(this.stores);
+    return expire(this.stores, token);
   }
 
   /** Gives nothing if the row changed meanwhile, and `shut` if Protheus is paused or down. */
   private async advance(seen: Item, waited: boolean, signal: AbortSignal): Promise<CupomStep | 'shut' | undefined> {
-    const { context } = this;
-    if (seen.cause === 'outcome unknown' && (await lookUpProtheus(context, [seen]))(seen) === 'same') {
-      return this.stepAt(await settlePresent(context, seen));
+    const { stores } = this;
+    if (seen.cause === 'outcome unknown' && (await lookUpProtheus(stores, [seen]))(seen) === 'same') {
+      return this.stepAt(await settlePresent(stores, seen));
     }
     if (isClosed(seen) || mayBeInProtheus(seen)) return this.stepAt(seen);
 
@@ -95,9 +96,9 @@ export class CupomSender {
       case undefined:
         return undefined;
       case 'present':
-        return this.stepAt(await settlePresent(context, seen));
+        return this.stepAt(await settlePresent(stores, seen));
       case 'held': {
-        const item = await hold(context, seen, assessment.hold);
+        const item = await hold(stores, seen, assessment.hold);
         return item && !(await this.originArrived(item)) ? this.stepAt(item) : undefined;
       }
       case 'ready':
@@ -107,27 +108,27 @@ export class CupomSender {
 
   /** The flag hides later corrections from capture, so a cupom that has waited at all is read from LINX again. */
   private async assessAfresh(item: Item, waited: boolean): Promise<Assessment | undefined> {
-    const { context } = this;
+    const { stores } = this;
     const justCaptured =
       item.situacao === Situacao.pending &&
       !item.blocker_type &&
       item.digest !== GONE &&
-      Date.now() - epochOf(item.data) < context.settings.RECHECK_INTERVAL;
+      Date.now() - epochOf(item.data) < stores.settings.RECHECK_INTERVAL;
     if (waited || !justCaptured) {
-      const records = (await rereadCupons(context, [item])).get(item.token) ?? [];
+      const records = (await rereadCupons(stores, [item])).get(item.token) ?? [];
       const changed = records.filter(({ digest }) => digest !== item.digest);
-      const stored = await enqueueCupons(context, changed, 'changed');
+      const stored = await enqueueCupons(stores, changed, 'changed');
       if (stored.some(({ outcome }) => outcome === 'enqueued')) this.onDue();
-      if (changed.length && (await getItem(context.ledger.db, item.token)).version !== item.version) return undefined;
+      if (changed.length && (await getItem(stores.ledger.db, item.token)).version !== item.version) return undefined;
       if (changed.length === records.length && !item.duplicate_of) return LEFT_LINX;
     }
-    return (await assess(context, [item]))[0];
+    return (await assess(stores, [item]))[0];
   }
 
   /** An origin delivered while this cupom was being assessed found nobody to wake. */
   private async originArrived({ situacao, blocker_token }: Item): Promise<boolean> {
     if (situacao !== Situacao.suspended || !blocker_token) return false;
-    return (await getItem(this.context.ledger.db, blocker_token)).situacao === Situacao.success;
+    return (await getItem(this.stores.ledger.db, blocker_token)).situacao === Situacao.success;
   }
 
   private async send(item: Item, request: string, signal: AbortSignal): Promise<CupomStep | 'shut' | undefined> {
@@ -140,7 +141,7 @@ export class CupomSender {
       return await this.record(item.token, posted, { request, reply });
     } catch (error) {
       // The verdict must outlive the ledger's outage and this worker, so it goes to the workflow's history.
-      this.context.log.error({ token: item.token, error: safeMessage(error) }, 'verdict not recorded yet');
+      this.stores.log.error({ token: item.token, error: safeMessage(error) }, 'verdict not recorded yet');
       const verdict = { ...posted.verdict, message: masked(posted.verdict.message, cupomOf(item)) };
       return { kind: 'unrecorded', posted: { ...posted, verdict } };
     }
@@ -148,14 +149,14 @@ export class CupomSender {
 
   /** Only this holds one of Protheus's threads, so the next cupom goes while this one's verdict is being stored. */
   private async claimAndPost(item: Item, request: string, signal: AbortSignal) {
-    const { context } = this;
+    const { stores } = this;
     const health = await this.breaker.health();
     if (health.kind === 'down' || signal.aborted) return 'shut';
     if (health.kind === 'fell') {
-      const failed = await settleUnposted(context, item, unreachable(health.reason));
+      const failed = await settleUnposted(stores, item, unreachable(health.reason));
       return failed && this.stepAt(failed);
     }
-    const claimed = await claim(context, item);
+    const claimed = await claim(stores, item);
     if (claimed === undefined || claimed === 'paused') return claimed && 'shut';
 
     const started = Date.now();
@@ -163,13 +164,13 @@ export class CupomSender {
     const durationMs = Date.now() - started;
     const judged = judgeProtheus(exchange, {
       doc: item.document ?? '',
-      subjects: context.settings.PROTHEUS_DUPLICATE_SUBJECTS,
+      subjects: stores.settings.PROTHEUS_DUPLICATE_SUBJECTS,
     });
     // Secrets go only now: one that is also an ordinary word must not change the verdict.
     const redact = (text: string) => this.protheus.redact(text);
     const verdict = { ...judged, message: redact(judged.message) };
     this.breaker.report(!('cause' in verdict) || verdict.cause === 'rejected', started, addressRefusal(exchange));
-    context.events.emit('attempt', { service: CUPOM_SERVICE, situacao: verdict.situacao, durationMs });
+    stores.events.emit('attempt', { service: CUPOM_SERVICE, situacao: verdict.situacao, durationMs });
     const { status, reply } = keptReply(exchange, redact);
     return { reply, posted: { attempt: claimed.attempt, startedAt: timestamp(started), durationMs, status, verdict } };
   }
@@ -177,13 +178,13 @@ export class CupomSender {
   /** Waiting here keeps the backlog pending in Temporal's queue, at no cost to any history. */
   private async gateOpen(signal: AbortSignal, until: number): Promise<void> {
     while (!signal.aborted && Date.now() < until) {
-      if (!(await isPaused(this.context.ledger.db, 'protheus')) && (await this.breaker.health()).kind === 'up') return;
+      if (!(await isPaused(this.stores.ledger.db, 'protheus')) && (await this.breaker.health()).kind === 'up') return;
       await sleep(GATE_POLL_MS);
     }
   }
 
   private async stepAt(item: Item): Promise<CupomStep> {
-    const { ledger, log, settings } = this.context;
+    const { ledger, log, settings } = this.stores;
     if (item.situacao === Situacao.success && (await wakeDependants(ledger.db, item))) this.onDue();
     const { token, situacao, cause } = item;
     log[cause ? 'warn' : 'info']({ service: CUPOM_SERVICE, token, situacao, cause: cause ?? undefined }, 'cupom');

@@ -1,7 +1,7 @@
 import { Situacao, type CupomStep, type CupomWait } from '../../../../workflows/contract';
 import { isClosed, type Item } from '../../../ledger/tables';
-import type { Settings } from '../../../settings';
-import { backoff, displayTime, epochOf } from '../../../time';
+import type { Settings } from '../../../platform/settings';
+import { backoff, displayTime, epochOf } from '../../../platform/time';
 import { cupomOf } from '../cupom';
 import { masked } from '../rules/masking';
 

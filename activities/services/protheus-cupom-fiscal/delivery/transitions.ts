@@ -1,13 +1,13 @@
 /** Every change of a cupom's situação after capture. Each is one transaction on the locked row. */
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Posted, type Verdict } from '../../../../workflows/contract';
-import type { Context } from '../../../context';
+import type { Stores } from '../../../capture/stores';
 import { appendAttempts, attemptRow, audit, type Bodies } from '../../../ledger/history';
 import { NO_BLOCKER, updateItem, verdictColumns, withItem, type Changes } from '../../../ledger/items';
 import { isPaused } from '../../../ledger/state';
 import type { Item, LedgerDb } from '../../../ledger/tables';
 import { NO_REPLY, unknownOutcome } from '../../../protheus/reply';
-import { epochOf, timestamp } from '../../../time';
+import { epochOf, timestamp } from '../../../platform/time';
 import { mayBeInProtheus } from '../capture/placement';
 import { cupomOf } from '../cupom';
 import { toPayload } from '../rules/payload';
@@ -19,7 +19,7 @@ export const wakeUp = (): Changes => ({ due_at: timestamp() });
 
 /** Stores a verdict. Every path to situação 2 comes through here, and so registers the follow-ups. */
 export async function settle(
-  { settings }: Context,
+  { settings }: Stores,
   tx: LedgerDb,
   item: Item,
   verdict: Verdict,
@@ -67,7 +67,7 @@ export async function wake(db: LedgerDb, tokens: readonly string[]): Promise<voi
 
 /** Runs `change` only if the row is still the version that was assessed, and nobody has posted it. */
 function ifUnchanged<T>(
-  { ledger }: Context,
+  { ledger }: Stores,
   seen: Item,
   change: (tx: LedgerDb, item: Item) => Promise<T>,
 ): Promise<T | undefined> {
@@ -79,14 +79,14 @@ function ifUnchanged<T>(
   });
 }
 
-export function hold(context: Context, seen: Item, state: Hold): Promise<Item | undefined> {
-  return ifUnchanged(context, seen, async (tx, item) =>
+export function hold(stores: Stores, seen: Item, state: Hold): Promise<Item | undefined> {
+  return ifUnchanged(stores, seen, async (tx, item) =>
     holds(item, state) ? item : updateItem(tx, item, { ...state, data: timestamp() }),
   );
 }
 
-export function settleUnposted(context: Context, seen: Item, verdict: Verdict): Promise<Item | undefined> {
-  return ifUnchanged(context, seen, (tx, item) => settle(context, tx, item, verdict));
+export function settleUnposted(stores: Stores, seen: Item, verdict: Verdict): Promise<Item | undefined> {
+  return ifUnchanged(stores, seen, (tx, item) => settle(stores, tx, item, verdict));
 }
 
 export interface Claim {
@@ -96,9 +96,9 @@ export interface Claim {
 }
 
 /** The compare-and-set that lets one sender post a cupom, once. */
-export function claim(context: Context, seen: Item): Promise<Claim | 'paused' | undefined> {
-  const { PROTHEUS_TIMEOUT, CLAIM_MARGIN } = context.settings;
-  return ifUnchanged(context, seen, async (tx, item) => {
+export function claim(stores: Stores, seen: Item): Promise<Claim | 'paused' | undefined> {
+  const { PROTHEUS_TIMEOUT, CLAIM_MARGIN } = stores.settings;
+  return ifUnchanged(stores, seen, async (tx, item) => {
     if (await isPaused(tx, 'protheus')) return 'paused';
     const [attempt, now] = [uuid(), Date.now()];
     const lease = { attempt, expires_at: timestamp(now + PROTHEUS_TIMEOUT + CLAIM_MARGIN), data: timestamp(now) };
@@ -120,8 +120,8 @@ function requestOf(item: Item): string | null {
 }
 
 /** Stores how a POST ended. Safe to repeat, and to run after the claim has expired. */
-export function record(context: Context, token: string, posted: Posted, bodies?: Bodies): Promise<Item> {
-  return withItem(context.ledger, token, async (tx, item) => {
+export function record(stores: Stores, token: string, posted: Posted, bodies?: Bodies): Promise<Item> {
+  return withItem(stores.ledger, token, async (tx, item) => {
     const ours = item.attempt === posted.attempt;
     const inTime = ours && item.situacao === Situacao.sending;
     if (!inTime) {
@@ -135,9 +135,9 @@ export function record(context: Context, token: string, posted: Posted, bodies?:
     const kept = bodies ?? { request: ours ? requestOf(item) : null, reply: null };
     await appendAttempts(tx, [attemptRow(token, 'post', posted, kept)]);
     const last = { retorno: kept.reply, tempo: posted.durationMs };
-    if (inTime) return settle(context, tx, item, posted.verdict, last);
+    if (inTime) return settle(stores, tx, item, posted.verdict, last);
     return counts(item, posted.attempt, posted.verdict)
-      ? settle(context, tx, item, posted.verdict, { ...last, ...wakeUp() })
+      ? settle(stores, tx, item, posted.verdict, { ...last, ...wakeUp() })
       : item;
   });
 }
@@ -153,11 +153,11 @@ export function isOverdue({ situacao, expires_at }: Item): boolean {
 }
 
 /** A claim or a wait for a callback that ran out leaves the outcome unknown. */
-export function expire(context: Context, token: string): Promise<Item> {
-  return withItem(context.ledger, token, async (tx, item) => {
+export function expire(stores: Stores, token: string): Promise<Item> {
+  return withItem(stores.ledger, token, async (tx, item) => {
     if (!isOverdue(item)) return item;
     if (item.situacao === Situacao.awaitingCallback) {
-      return settle(context, tx, item, unknownOutcome('O callback do Protheus não chegou a tempo'));
+      return settle(stores, tx, item, unknownOutcome('O callback do Protheus não chegou a tempo'));
     }
     const verdict = unknownOutcome(`${NO_REPLY} (o envio foi interrompido)`);
     const posted = {
@@ -168,22 +168,22 @@ export function expire(context: Context, token: string): Promise<Item> {
       verdict,
     };
     await appendAttempts(tx, [attemptRow(token, 'expiry', posted, { request: requestOf(item), reply: null })]);
-    return settle(context, tx, item, verdict);
+    return settle(stores, tx, item, verdict);
   });
 }
 
 /** Protheus shows that it has this cupom, whoever sent it. */
-export function settlePresent(context: Context, seen: Pick<Item, 'token' | 'partes'>, more?: Changes): Promise<Item> {
-  return withItem(context.ledger, seen.token, async (tx, item) => {
+export function settlePresent(stores: Stores, seen: Pick<Item, 'token' | 'partes'>, more?: Changes): Promise<Item> {
+  return withItem(stores.ledger, seen.token, async (tx, item) => {
     if (item.situacao === Situacao.success || item.partes !== seen.partes) return item;
-    return settle(context, tx, item, { situacao: Situacao.success, message: 'Cupom encontrado no Protheus' }, more);
+    return settle(stores, tx, item, { situacao: Situacao.success, message: 'Cupom encontrado no Protheus' }, more);
   });
 }
 
 export type Release = 'released' | 'not held' | 'no items';
 
 /** An operator's word to send a suspended or incomplete cupom as it is. */
-export function release({ ledger }: Context, token: string, actor: string, more?: Changes): Promise<Release> {
+export function release({ ledger }: Stores, token: string, actor: string, more?: Changes): Promise<Release> {
   return withItem(ledger, token, async (tx, item) => {
     if (item.situacao !== Situacao.suspended && item.blocker_type !== 'linhas') return 'not held';
     if (!cupomOf(item).itens.length) return 'no items';

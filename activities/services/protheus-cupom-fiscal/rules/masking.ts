@@ -1,4 +1,4 @@
-import { cut, fold } from '../../../text';
+import { cut, fold } from '../../../platform/text';
 import type { Cupom } from '../cupom';
 
 const MASK = '***';

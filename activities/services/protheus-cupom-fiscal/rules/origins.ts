@@ -1,4 +1,5 @@
-import { partsOf, sameKey } from '../../../linx/by-keys';
+import { partsOf } from '../../../linx/by-keys';
+import { sameKey } from '../../../platform/keys';
 import { isNumbered, keyOf, keyPart, partsOfCupom, type Cupom, type CupomKey } from '../cupom';
 
 /** The sale that a returned item came from. `filial` is blank where LINX does not say. */

@@ -1,5 +1,5 @@
 import type { Row } from '../../../linx/linx';
-import type { Mapped } from '../../service';
+import type { Mapped } from '../../../capture/service';
 import { fitsKey, PART_LENGTH, type Cupom } from '../cupom';
 import { HEADER, HEADER_KEY, ITEM, PARCELA, TROCA, TROCA_ITEM, type FieldKind, type Fields } from '../fields';
 import { toNumber } from './numbers';

@@ -1,0 +1,62 @@
+import { Situacao } from '../../../workflows/contract';
+import type { Stores } from '../../capture/stores';
+import { audit } from '../../ledger/history';
+import { itemPages, knownItems } from '../../ledger/items';
+import type { Service } from '../../capture/service';
+import type { SourceRecord } from '../../ledger/records';
+import { timestamp, type Timestamp } from '../../platform/time';
+import { paced } from '../../platform/paced';
+
+/** One walk over a service on someone's behalf. */
+export interface Run {
+  stores: Stores;
+  service: Service;
+  /** For the audit. */
+  actor: string;
+  action: string;
+  /** Counts what would be done, and writes nothing. */
+  dryRun: boolean;
+  signal?: AbortSignal;
+}
+
+/** The records that the ledger lacks, or holds another version of. */
+export async function unseen({ ledger }: Stores, service: Service, records: readonly SourceRecord[]) {
+  const keys = records.map(({ parts }) => parts);
+  const known = await knownItems(ledger.db, service.name, keys);
+  return records.filter(({ parts, digest }) => known.get(JSON.stringify(parts))?.digest !== digest);
+}
+
+async function enqueueChanged(run: Run, records: readonly SourceRecord[], detail: string): Promise<SourceRecord[]> {
+  const { stores, service, actor, action } = run;
+  if (run.dryRun) return unseen(stores, service, records);
+  const results = await service.enqueue(stores, records, 'changed');
+  const tokens = results.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
+  await audit(stores.ledger.db, { actor, action, acao: service.name, detail }, tokens);
+  return records.filter((_, i) => results[i]?.outcome === 'enqueued');
+}
+
+/** Enqueues what capture missed, or the part of it that `choose` picks, and yields it a page at a time. */
+export async function* captureMissed(
+  run: Run,
+  since: Timestamp | null,
+  choose: (records: SourceRecord[]) => SourceRecord[] | Promise<SourceRecord[]> = (records) => records,
+): AsyncGenerator<SourceRecord[]> {
+  for await (const records of paced(run.service.missed(run.stores, since), run.signal)) {
+    yield await enqueueChanged(run, await choose(records), 'Não havia sido capturado');
+  }
+}
+
+/** Reads each 4 from LINX again. An unchanged one keeps its error, so that a rejection is not sent every day. */
+export async function rereadErrors(run: Run): Promise<{ reread: number; changed: number }> {
+  const { stores, service } = run;
+  const counts = { reread: 0, changed: 0 };
+  const errors = { acao: service.name, situacao: Situacao.error, until: timestamp() };
+  for await (const page of paced(itemPages(stores.ledger.db, errors, ['partes', 'cause']), run.signal)) {
+    // Protheus may have these, so no change in LINX could send them again.
+    const items = page.filter(({ cause }) => cause !== 'outcome unknown');
+    const records = new Set([...(await service.reread(stores, items)).values()].flat());
+    counts.reread += items.length;
+    counts.changed += (await enqueueChanged(run, [...records], 'Corrigido no LINX')).length;
+  }
+  return counts;
+}

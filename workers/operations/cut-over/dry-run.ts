@@ -1,0 +1,63 @@
+import { checkKeys } from '../../../activities/capture/by-key';
+import type { Context } from '../../setup/context';
+import { readMonitor } from '../../../activities/ledger/monitor';
+import { chunks } from '../../../activities/platform/lists';
+import { paced } from '../../../activities/platform/paced';
+import { unseen } from '../../../activities/jobs/reconcile/recapture';
+import type { EnqueueMode, Service } from '../../../activities/capture/service';
+import type { SourceRecord } from '../../../activities/ledger/records';
+import { previewCupons } from './cupom-preview';
+
+/** What a capture would do with one record. `reason` is the message that the ledger would hold. */
+export interface Preview {
+  key: string;
+  outcome: 'send' | 'held' | 'error' | 'skip' | 'not found';
+  reason?: string;
+  body?: object;
+}
+
+export interface DryRunOptions {
+  /** These records, in place of a cycle's. */
+  keys?: readonly string[];
+  force?: boolean;
+  /** Reads from here, in place of the stored position. */
+  position?: object;
+  signal?: AbortSignal;
+}
+
+/** What capture would enqueue, and what would become of it. It sends nothing, and writes to neither database. */
+export async function* dryRun(context: Context, service: Service, options: DryRunOptions): AsyncGenerator<Preview> {
+  const pages = options.keys
+    ? byKeys(context, service, options.keys, options.force ? 'force' : 'always')
+    : byCycle(context, service, options.position);
+  for await (const page of paced(pages, options.signal)) yield* page;
+}
+
+async function* byKeys(context: Context, service: Service, keys: readonly string[], mode: EnqueueMode) {
+  checkKeys(service, keys);
+  for (const chunk of chunks([...new Set(keys)], 500)) {
+    const found = await service.find(context, chunk);
+    yield await preview(context, service, [...new Set([...found.values()].flat())], mode);
+    yield chunk.filter((key) => !found.has(key)).map((key): Preview => ({ key, outcome: 'not found' }));
+  }
+}
+
+async function* byCycle(context: Context, service: Service, from: object | undefined) {
+  const monitor = await readMonitor(context.ledger.db, service.name);
+  // Nothing is enqueued, so the sweep of the overlap meets rows that the forward read has already shown.
+  const shown = new Set<string>();
+  const position = from ?? (JSON.parse(monitor.position) as object);
+  for await (const page of service.pages(context, position, monitor.start_date)) {
+    const records = (await unseen(context, service, page.records)).filter(({ digest }) => !shown.has(digest));
+    for (const { digest } of records) shown.add(digest);
+    yield await preview(context, service, records, 'changed');
+  }
+}
+
+async function preview(context: Context, service: Service, records: SourceRecord[], mode: EnqueueMode) {
+  if (service.destination === 'protheus') return previewCupons(context, records, mode);
+  return records.map(({ parts, content }): Preview => {
+    const [key, mapped] = [parts.join('-'), service.map(content)];
+    return 'body' in mapped ? { key, outcome: 'send', ...mapped } : { key, outcome: 'error', reason: mapped.problem };
+  });
+}

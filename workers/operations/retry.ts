@@ -1,0 +1,127 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { CUPOM_SERVICE } from '../../workflows/contract';
+import type { Context } from '../setup/context';
+import { audit } from '../../activities/ledger/history';
+import { partsOfItem } from '../../activities/ledger/items';
+import type { LedgerDb } from '../../activities/ledger/tables';
+import { sameKey } from '../../activities/platform/keys';
+import { serviceNamed } from '../../activities/services/service';
+import { mayBeInProtheus } from '../../activities/services/protheus-cupom-fiscal/capture/placement';
+import type { SourceRecord } from '../../activities/ledger/records';
+import { timestamp } from '../../activities/platform/time';
+import { matchingPages, type Filter, type LedgerContext, type Listed } from './filter';
+
+/** One item, or all that a filter names. */
+export type Target = { item: Listed } | { filter: Filter };
+
+export interface RetryPlan {
+  /** How many would be read from LINX and enqueued. */
+  count: number;
+  /** Cupons that Protheus has or may have, which are left alone. */
+  protected: number;
+  sample: Listed[];
+}
+
+/** `rekeyed`: LINX has the cupom under another customer, and that key was taken instead. `gone`: LINX lacks it. */
+export type RetryOutcome = 'enqueued' | 'protected' | 'rekeyed' | 'gone';
+
+export interface RetryResult extends Record<RetryOutcome, number> {
+  /** The first of the items that were not simply enqueued. */
+  exceptions: { chave: string; token: string; outcome: RetryOutcome }[];
+  services: string[];
+}
+
+export interface RetryOptions {
+  actor: string;
+  force?: boolean;
+  onProgress?(done: number): void;
+}
+
+const SAMPLE = 10;
+const MOST_EXCEPTIONS = 1000;
+
+export const isProtected = (item: Listed): boolean => item.acao === CUPOM_SERVICE && mayBeInProtheus(item);
+
+/** An item that fails again while the retry runs is newer than `until`, and is not retried twice. */
+const pagesOf = (context: LedgerContext, target: Target, size: number) =>
+  'item' in target
+    ? [[target.item]]
+    : matchingPages(context, { ...target.filter, until: target.filter.until ?? timestamp() }, size);
+
+/** What a retry would touch. It reads the ledger alone. */
+export async function planRetry(context: LedgerContext, target: Target, force = false): Promise<RetryPlan> {
+  const plan: RetryPlan = { count: 0, protected: 0, sample: [] };
+  for await (const page of pagesOf(context, target, 10_000)) {
+    const touched = page.filter((item) => force || !isProtected(item));
+    plan.count += touched.length;
+    plan.protected += page.length - touched.length;
+    plan.sample.push(...touched.slice(0, SAMPLE - plan.sample.length));
+  }
+  return plan;
+}
+
+/** Reads the items from LINX again and enqueues them. The caller then prompts the workers of `services`. */
+export async function retry(context: Context, target: Target, options: RetryOptions): Promise<RetryResult> {
+  const result: RetryResult = { enqueued: 0, protected: 0, rekeyed: 0, gone: 0, exceptions: [], services: [] };
+  if ('filter' in target) {
+    const detail = JSON.stringify(target.filter);
+    await audit(context.ledger.db, { ...actionOf(options), acao: target.filter.service ?? null, detail });
+  }
+  let done = 0;
+  for await (const page of pagesOf(context, target, 200)) {
+    const acao = page[0]?.acao;
+    if (!acao) continue;
+    if (!result.services.includes(acao)) result.services.push(acao);
+    const outcomeOf = await retryPage(context, acao, page, options);
+    for (const item of page) {
+      const outcome = outcomeOf(item);
+      result[outcome]++;
+      if (outcome !== 'enqueued' && result.exceptions.length < MOST_EXCEPTIONS) {
+        result.exceptions.push({ chave: item.chave, token: item.token, outcome });
+      }
+    }
+    options.onProgress?.((done += page.length));
+    // SQLite answers without yielding, and the panel shares its process with the deliveries.
+    await breathe();
+  }
+  return result;
+}
+
+const actionOf = ({ actor, force }: RetryOptions) => ({ actor, action: force ? 'retry --force' : 'retry' });
+
+async function retryPage(context: Context, acao: string, page: readonly Listed[], options: RetryOptions) {
+  const { db } = context.ledger;
+  const service = serviceNamed(context.services, acao);
+  const items = new Set(page.filter((item) => options.force || !isProtected(item)));
+  const found = await service.reread(context, [...items]);
+
+  // `--force` covers the cupons that the operator saw, as they saw them: not one that a callback has settled since,
+  // nor another that LINX gives under the same number.
+  const forced = new Set<SourceRecord>();
+  for (const item of options.force ? await unmoved(db, page) : []) {
+    const own = found.get(item.token)?.find(({ parts }) => sameKey(parts) === sameKey(partsOfItem(item)));
+    if (own) forced.add(own);
+  }
+  const others = [...new Set([...found.values()].flat())].filter((record) => !forced.has(record));
+  const results = [
+    ...(await service.enqueue(context, [...forced], 'force')),
+    ...(await service.enqueue(context, others, 'always')),
+  ];
+  const enqueued = results.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
+  await audit(db, { ...actionOf(options), acao }, [...new Set(enqueued)]);
+
+  return (item: Listed): RetryOutcome => {
+    if (enqueued.includes(item.token)) return 'enqueued';
+    if (!items.has(item) || results.some(({ token }) => token === item.token)) return 'protected';
+    return found.has(item.token) ? 'rekeyed' : 'gone';
+  };
+}
+
+async function unmoved(db: LedgerDb, items: readonly Listed[]): Promise<Listed[]> {
+  const state = ({ token, situacao, cause }: Pick<Listed, 'token' | 'situacao' | 'cause'>) =>
+    [token, situacao, cause].join();
+  const tokens = items.map(({ token }) => token);
+  const query = db.selectFrom('wosk_queue').select(['token', 'situacao', 'cause']).where('token', 'in', tokens);
+  const current = new Set((await query.execute()).map(state));
+  return items.filter((item) => current.has(state(item)));
+}

@@ -1,0 +1,16 @@
+/** Run by `npm run build`: bundles the workflows ahead of time, so that a worker starts without webpack. */
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export const WORKFLOW_BUNDLE = join(__dirname, '../../workflow-bundle.js');
+
+async function build(): Promise<void> {
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: require.resolve('../../workflows'),
+    logger: new DefaultLogger('WARN'),
+  });
+  await writeFile(WORKFLOW_BUNDLE, code);
+}
+
+if (require.main === module) void build();
