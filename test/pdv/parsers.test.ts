@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
-import { text } from '../../activities/services/loja-cliente/pdv/fields';
+import { text } from '../../activities/platform/request-fields';
 import { parseDate } from '../../activities/platform/typed-date';
 import { masked } from '../../activities/services/loja-cliente/pdv/lookups';
-import { Refusal, writeFailure } from '../../activities/services/loja-cliente/pdv/refusal';
+import { Refusal } from '../../activities/platform/refusal';
+import { writeFailure } from '../../activities/services/loja-cliente/pdv/write-failure';
 import { LOCK_REFUSED } from '../../activities/linx/dialect';
 import { presentedToken } from '../../workers/http/auth';
 import { parseBody } from '../../workers/http/body';

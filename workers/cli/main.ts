@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command } from 'commander';
 import { messageOf } from '../../activities/platform/errors';
 import { loadEnvFile } from '../setup/env-file';
@@ -17,7 +19,11 @@ import { statusCommand } from './status';
 import { takeoverCommand } from './takeover';
 import { workerCommand } from './worker';
 
+// This file runs from dist/workers/cli.
+const { version } = JSON.parse(readFileSync(join(__dirname, '../../../package.json'), 'utf8')) as { version: string };
+
 const program = new Command('wosk')
+  .version(version)
   .description('Delivers customers, CFOP rules and cupons from LINX to ILLI and Protheus.')
   .showHelpAfterError('(add --help for usage)');
 

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { onRequestHookHandler } from 'fastify';
-import { Refusal } from '../../activities/services/loja-cliente/pdv/refusal';
+import { Refusal } from '../../activities/platform/refusal';
 
 /** Digests are of one length, so the comparison does not reveal the token's. */
 const digest = (secret: string): Buffer => createHash('sha256').update(secret).digest();

@@ -2,7 +2,7 @@ import { MIMEType } from 'node:util';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import iconv from 'iconv-lite';
 import type { z } from 'zod';
-import { invalidFields, Refusal } from '../../activities/services/loja-cliente/pdv/refusal';
+import { invalidFields, Refusal } from '../../activities/platform/refusal';
 
 export const MOST_DEPTH = 32;
 

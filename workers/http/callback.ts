@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { fromTextOrNumber, text } from '../../activities/services/loja-cliente/pdv/fields';
-import { Refusal } from '../../activities/services/loja-cliente/pdv/refusal';
+import { fromTextOrNumber, text } from '../../activities/platform/request-fields';
+import { Refusal } from '../../activities/platform/refusal';
 import { requireToken } from './auth';
 import { acceptJson } from './body';
 import { SECURITY } from './openapi';

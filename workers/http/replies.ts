@@ -3,7 +3,7 @@ import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { codeOf, safeMessage } from '../../activities/platform/errors';
-import { Refusal } from '../../activities/services/loja-cliente/pdv/refusal';
+import { Refusal } from '../../activities/platform/refusal';
 
 const STATUS = { invalid: 400, unauthorized: 401, conflict: 409, 'too large': 413, unavailable: 503 };
 

@@ -9,7 +9,7 @@ import { planRetry, retry, type Target } from '../../operations/retry';
 import { LONGEST_SEARCH, searchItems } from '../../operations/search';
 import { serviceStatus } from '../../../activities/health/status';
 import { lastReconciliation } from '../../../activities/jobs/reconcile/result';
-import { Refusal } from '../../../activities/services/loja-cliente/pdv/refusal';
+import { Refusal } from '../../../activities/platform/refusal';
 import { release, wakeUp } from '../../../activities/services/protheus-cupom-fiscal/delivery/transitions';
 import { timestamp } from '../../../activities/platform/time';
 import { FINAL_CAUSES, OPEN_CAUSES, Situacao } from '../../../workflows/contract';

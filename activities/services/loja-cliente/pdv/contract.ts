@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { bareDocument } from '../../../platform/text';
-import { bit, date, digit, fromBit, fromDigits, fromText, fromTextOrNumber, text } from './fields';
+import {
+  bit,
+  date,
+  digit,
+  fromBit,
+  fromDigits,
+  fromText,
+  fromTextOrNumber,
+  text,
+} from '../../../platform/request-fields';
 
 const CODE_LENGTH = 14;
 

@@ -1,10 +1,11 @@
 import type { AliasedExpression } from 'kysely';
 import { toRow, type Column, type Linx, type LinxDb, type Row } from '../../../linx/linx';
+import { invalidFields } from '../../../platform/refusal';
+import { tooLong } from '../../../platform/request-fields';
 import { bareDocument } from '../../../platform/text';
 import { isForeigner, type PdvCliente } from './contract';
-import { tooLong } from './fields';
 import { CLIENTES, filiaisOf, holderOf, tipoOf } from './lookups';
-import { conflict, invalidFields, writeFailure } from './refusal';
+import { conflict, writeFailure } from './write-failure';
 
 export interface Saved {
   outcome: 'inserted' | 'updated' | 'kept';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseDate } from '../../../platform/typed-date';
+import { parseDate } from './typed-date';
 
 /** The printable characters of Windows-1252. SQL Server would store any other as `?`, or as a look-alike. */
 const NOT_CP1252 = /[^\t\n\r\x20-\x7e\xa0-\xff€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]/u;
