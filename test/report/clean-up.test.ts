@@ -14,6 +14,7 @@ test.each([
   ['JSON: NÃO HOUVE RESPOSTA', 'NÃO HOUVE RESPOSTA'],
   ['JSON: NÃO FOI POSSÍVEL DECODIFICAR A RESPOSTA', 'NÃO FOI POSSÍVEL DECODIFICAR A RESPOSTA'],
   ['Falha às 10:30:15: caixa fechado', 'caixa fechado'],
+  ['AJUDA: Produto 62: bloqueado', 'Produto 62: bloqueado'],
 ])('R1: %j is shown as %j', (raw, shown) => expect(clean(raw)).toBe(shown));
 
 test.each([
@@ -24,6 +25,10 @@ test.each([
   '[Microsoft][SQL Server]',
   '{"code":400,"erro":{"campo":"TES"}}',
   'Recusado (campo: TES)',
+  'Produto 62: bloqueado',
+  'Produto CAMISA: bloqueado',
+  'Forma "vale": não cadastrada',
+  'CLIENTE 000123/01: BLOQUEADO',
 ])('R1: the clean-up does not take the meaning out of %j', (raw) => expect(clean(raw)).toBe(raw));
 
 test("R1: our own messages, and ILLI's, are not cut", () => {

@@ -9,14 +9,20 @@ const NOT_A_SEPARATOR = /\d:(?=\d)|\w:\/\/\S*|"[^"]*"|\([^()]*\)|\{.*\}/gs;
 /** Messages with these causes are ours, and have no prefix to drop. */
 const OUR_CAUSES: readonly Item['cause'][] = ['invalid', 'incomplete', 'cycle', 'duplicate', 'unreachable'];
 
-function afterSeparator(text: string): string {
-  return text.slice(text.replace(NOT_A_SEPARATOR, (span) => ' '.repeat(span.length)).indexOf(':') + 1);
+const DATE_OR_TIME = /\d+\/\d+\/\d+|\d+(?::\d+)+/g;
+/** A digit, a quotation, or capitals after an ordinary word: `Produto 62`, `Forma "vale"`, `Produto CAMISA`. */
+const CODE = /[\d"']|\p{Ll}\W+\p{Lu}{2}/u;
+
+/** Drops the subject before the first colon, unless it names what must be mended. */
+function withoutSubject(text: string): string {
+  const colon = text.replace(NOT_A_SEPARATOR, (span) => ' '.repeat(span.length)).indexOf(':');
+  return CODE.test(text.slice(0, colon).replace(DATE_OR_TIME, '')) ? text : text.slice(colon + 1);
 }
 
 const STEPS = [
   (text: string) => text.replace(SQL_SERVER_PREFIX, ''),
   (text: string) => text.split('Error :', 1).join(''),
-  afterSeparator,
+  withoutSubject,
 ];
 
 /** An item's message as a report shows it. Only the cupom's specification asks for more than its line breaks. */
