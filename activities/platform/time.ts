@@ -1,3 +1,5 @@
+import { DateTime } from 'luxon';
+
 /** `YYYY-MM-DD HH:mm:ss.SSS`. The ledger's are UTC; LINX's are the wall clock of its server. */
 export type Timestamp = string;
 
@@ -10,21 +12,25 @@ export function epochOf(time: Timestamp): number {
   return Date.parse(`${time.replace(' ', 'T')}Z`);
 }
 
-const SAO_PAULO = new Intl.DateTimeFormat('sv-SE', {
-  timeZone: 'America/Sao_Paulo',
-  dateStyle: 'short',
-  timeStyle: 'medium',
-});
+const SAO_PAULO = { zone: 'America/Sao_Paulo', locale: 'en-US' };
 
 /** The wall clock of São Paulo at an instant. */
 export function saoPauloTime(epochMs: number = Date.now()): Timestamp {
-  return SAO_PAULO.format(epochMs) + timestamp(epochMs).slice(19);
+  return DateTime.fromMillis(epochMs, SAO_PAULO).toFormat('yyyy-MM-dd HH:mm:ss.SSS');
+}
+
+/** The ledger's time, which is UTC, for a wall-clock time of São Paulo. */
+export function ledgerTime(wallClock: Timestamp): Timestamp {
+  return timestamp(DateTime.fromSQL(wallClock, SAO_PAULO).toMillis());
 }
 
 /** A ledger time as people read it: `dd/mm/YYYY HH:mm:ss` in São Paulo. */
 export function displayTime(time: Timestamp): string {
-  return saoPauloTime(epochOf(time)).replace(/^(\d+)-(\d+)-(\d+) (.{8}).*/, '$3/$2/$1 $4');
+  return DateTime.fromMillis(epochOf(time), SAO_PAULO).toFormat('dd/MM/yyyy HH:mm:ss');
 }
+
+/** `YYYY-MM-DD` as people read it. */
+export const displayDay = (day: string): string => day.split('-').reverse().join('/');
 
 /** `45 s`, `12 min`, `3 h 5 min`, `4 d 2 h`: the same in English and in Portuguese. */
 export function span(ms: number): string {
@@ -40,11 +46,4 @@ export const ageOf = (time: Timestamp): string => span(Date.now() - epochOf(time
 /** Doubles from `first` with each failure, up to `most`. */
 export function backoff(failures: number, first: number, most: number): number {
   return Math.min(most, first * 2 ** Math.max(0, failures - 1));
-}
-
-/** The ledger's time, which is UTC, for a wall-clock time of São Paulo. */
-export function ledgerTime(wallClock: Timestamp): Timestamp {
-  const digits = epochOf(wallClock);
-  const offsetAt = (instant: number) => instant - epochOf(saoPauloTime(instant));
-  return timestamp(digits + offsetAt(digits + offsetAt(digits)));
 }

@@ -1,3 +1,4 @@
+import { DateTime } from 'luxon';
 import { WoskError } from './errors';
 import { epochOf, saoPauloTime, timestamp, type Timestamp } from './time';
 
@@ -8,7 +9,7 @@ const DATE_FORMS = [
 ].map((date) => new RegExp(`^${date}${CLOCK}$`));
 /** Where SQL Server's `datetime` begins. */
 const FIRST_YEAR = 1753;
-const ZONE = /(?<=:\d\d(?:\.\d+)?)(?:Z|([+-])(\d\d):?(\d\d))$/;
+const ZONE = /(?<=:\d\d(?:\.\d+)?)(?:Z|[+-]\d\d:?\d\d)$/;
 const DAY_MS = 86_400_000;
 
 /** The digits as typed. A zone is ignored: converting would move a birthday to the day before. */
@@ -33,10 +34,8 @@ export function parseTypedDate(typed: string): Timestamp {
     const forms = '2026-03-31 or 31/03/2026 (day first, the year in full), with a time such as 14:30 if you wish';
     throw new WoskError(`"${typed.slice(0, 40)}" is not a date. Write ${forms}.`);
   }
-  const zone = ZONE.exec(text);
-  if (!zone) return digits;
-  const [, sign = '+', hours = 0, minutes = 0] = zone;
-  return saoPauloTime(epochOf(digits) - Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * 60_000);
+  const zone = ZONE.exec(text)?.[0];
+  return zone ? saoPauloTime(DateTime.fromSQL(digits + zone).toMillis()) : digits;
 }
 
 /** The end of a range: a day typed without a time counts whole. */

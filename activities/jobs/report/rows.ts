@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Situacao } from '../../../workflows/contract';
 import type { Stores } from '../../capture/stores';
 import { itemPages } from '../../ledger/items';
@@ -7,6 +7,8 @@ import type { Service } from '../../capture/service';
 import { displayTime, timestamp } from '../../platform/time';
 import { cleanMessage } from './clean-up';
 import { CAUSE_LABELS, SITUACAO_LABELS, STUCK_SITUACOES } from './labels';
+
+export type ReportStores = Pick<Stores, 'ledger' | 'settings'>;
 
 /** What a report lists, in its order. */
 export const REPORTED = [Situacao.error, ...STUCK_SITUACOES] as const;
@@ -25,7 +27,7 @@ export interface ReportRow {
 
 /** Every error, or the items that have been in another situação for too long, oldest first. */
 export async function* reportedPages<C extends keyof Item>(
-  { ledger, settings }: Stores,
+  { ledger, settings }: ReportStores,
   service: Service,
   situacao: Reported,
   columns: readonly C[],
@@ -34,12 +36,12 @@ export async function* reportedPages<C extends keyof Item>(
   for await (const page of itemPages(ledger.db, { acao: service.name, situacao, until }, columns)) {
     yield page;
     // SQLite answers without yielding, and requests in flight need their turn.
-    await breathe();
+    await nextTurn();
   }
 }
 
 export async function* reportRows(
-  stores: Stores,
+  stores: ReportStores,
   service: Service,
   situacoes: readonly Reported[] = REPORTED,
 ): AsyncGenerator<ReportRow> {
