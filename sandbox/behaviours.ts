@@ -3,15 +3,19 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** What becomes of a cupom that Protheus takes for later processing. */
+/** What becomes of a record that Protheus takes for later processing. */
 export interface CallbackPlan {
   /** `after` the reply (default), `early` (before it), `held` until it is released, or `lost`. */
   when?: 'after' | 'early' | 'held' | 'lost';
   /** Makes it late. */
   delayMs?: number;
   doubled?: boolean;
-  /** The cupom is not kept, and the callback gives this reason. */
+  /** The record is not kept, and the callback gives this reason. */
   reject?: string;
+  /** The `ZB_ID` to give, such as one that an earlier record had. By default each branch counts from 1. */
+  zbId?: string;
+  /** What the callback has beside `ZB_FILIAL` and `ZB_ID`, in place of its true verdict. */
+  says?: object;
 }
 
 /** `commit` says whether the request takes effect although its reply is spoilt. By default it does not. */

@@ -9,9 +9,9 @@ export interface CallbackTarget {
 }
 
 export interface Callback {
-  /** The cupom's `filial-doc-serie`. */
+  /** The record's key: a cupom's is `filial-doc-serie`. */
   key: string;
-  body: { ZB_FILIAL: string; ZB_ID: string; ZB_DATRET: string; Mensagem: string; 'Mensagem Detalhada': string };
+  body: { ZB_FILIAL: string; ZB_ID: string; [field: string]: unknown };
   state: 'sending' | 'acknowledged' | 'held' | 'lost';
   plan: CallbackPlan;
   attempts: number;
@@ -36,17 +36,14 @@ export class Callbacks {
     private readonly record: boolean,
   ) {}
 
-  /** Gives the cupom its `ZB_ID`, and resolves when the POST may be answered. */
+  /** Gives the record its `ZB_ID`, and resolves when the POST may be answered. */
   async schedule(key: string, filial: string, plan: CallbackPlan): Promise<string> {
-    const id = (this.lastIds.get(filial) ?? 0) + 1;
-    this.lastIds.set(filial, id);
-    const body = {
-      ZB_FILIAL: filial,
-      ZB_ID: String(id).padStart(9, '0'),
+    const verdict = {
       ZB_DATRET: new Date().toISOString().slice(0, 10).replaceAll('-', ''),
       Mensagem: plan.reject === undefined ? 'OK' : 'ERRO',
-      'Mensagem Detalhada': plan.reject ?? 'Cupom processado com sucesso',
+      'Mensagem Detalhada': plan.reject ?? 'Processado com sucesso',
     };
+    const body = { ZB_FILIAL: filial, ZB_ID: plan.zbId ?? this.nextId(filial), ...(plan.says ?? verdict) };
     const state = plan.when === 'held' || plan.when === 'lost' ? plan.when : 'sending';
     const callback: Callback = { key, body, state, plan, attempts: 0 };
     if (this.record || state === 'held') this.all.push(callback);
@@ -64,6 +61,12 @@ export class Callbacks {
   close(): void {
     this.closed = true;
     this.agent.destroy();
+  }
+
+  private nextId(filial: string): string {
+    const id = (this.lastIds.get(filial) ?? 0) + 1;
+    this.lastIds.set(filial, id);
+    return String(id).padStart(9, '0');
   }
 
   private async deliver(callback: Callback): Promise<void> {

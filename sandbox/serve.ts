@@ -1,5 +1,8 @@
+import type { Service } from '../activities/capture/service';
 import type { Linx } from '../activities/linx/linx';
 import type { Settings } from '../activities/platform/settings';
+import { SERVICES } from '../activities/services';
+import type { Destination } from '../workflows/contract';
 import { startIlli } from './illi';
 import { sampleCfop, sampleCliente, sampleCupom } from './linx/samples';
 import { createSchema } from './linx/schema';
@@ -38,10 +41,24 @@ export async function seedSamples(linx: Linx): Promise<boolean> {
   return true;
 }
 
-/** Starts both simulators. They expect the credentials that a worker with the same settings sends. */
-export async function serveSimulators(settings: Settings, { host, illiPort, protheusPort, callbackUrl }: ServeOptions) {
-  const illi = await startIlli({ host, port: illiPort, key: settings.ILLI_KEY, record: false });
+/** A service's key names LINX columns, which its body need not have. So the simulators tell records apart by their bodies. */
+function resourcesOf(services: readonly Service[], destination: Destination) {
+  const served = services.filter((service) => service.destination === destination);
+  return Object.fromEntries(served.map(({ resource }) => [resource, {}]));
+}
+
+/** Starts both simulators, for every service. They expect the credentials that a worker with the same settings sends. */
+export async function serveSimulators(settings: Settings, options: ServeOptions, services = SERVICES) {
+  const { host, illiPort, protheusPort, callbackUrl } = options;
+  const illi = await startIlli({
+    resources: resourcesOf(services, 'illi'),
+    host,
+    port: illiPort,
+    key: settings.ILLI_KEY,
+    record: false,
+  });
   const protheus = await startProtheus({
+    resources: resourcesOf(services, 'protheus'),
     host,
     port: protheusPort,
     record: false,

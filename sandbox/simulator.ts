@@ -1,5 +1,6 @@
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isPlainObject } from 'es-toolkit';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
 import { play, send, type Behaviour, type CallbackPlan, type Reply } from './behaviours';
@@ -77,7 +78,7 @@ export function problemsOf(error: z.ZodError): string {
 function parse(chunks: Buffer[]): LoggedRequest['body'] {
   try {
     const body: unknown = JSON.parse(Buffer.concat(chunks).toString());
-    return body && typeof body === 'object' ? (body as Record<string, unknown>) : undefined;
+    return isPlainObject(body) ? body : undefined;
   } catch {
     return undefined;
   }

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { createTransport } from 'nodemailer';
+import { SERVICES } from '../../activities/services';
 import { HEADER, ITEM, PARCELA, TROCA, TROCA_ITEM } from '../../activities/services/protheus-cupom-fiscal/fields';
 import { CFOP_PATH, CLIENTE_PATH, startIlli } from '../../sandbox/illi';
 import { startProtheus } from '../../sandbox/protheus';
+import { serveSimulators } from '../../sandbox/serve';
 import { startSmtp } from '../../sandbox/smtp';
 
 const running = [];
@@ -129,6 +131,55 @@ describe('ILLI', () => {
     socket.write('GET / HTTP/1.1\r\nHost: illi\r\n\r\n');
     expect(String(await once(socket, 'data'))).not.toMatch(/connection: close|timeout/i);
     await once(socket, 'close');
+  });
+});
+
+describe('a resource that is added', () => {
+  const pedido = { C5_FILIAL: '01SD0001', C5_NUM: '7', ITENS: [] };
+
+  test('is kept once by Protheus, which calls back with an id that it may have given before', async () => {
+    const receiver = await started(startIlli());
+    receiver.script(() => ({ kind: 'raw' }));
+    const resources = { pedido: { key: ['C5_FILIAL', 'C5_NUM'] } };
+    const protheus = await started(startProtheus({ resources, callbackTo: { url: receiver.url, token: 'secret' } }));
+    const send = (body) => replyTo(`${protheus.url}/pedido`, body);
+    protheus.script(() => ({ kind: 'callback', when: 'early', zbId: '42' }));
+
+    expect(await send(pedido)).toMatchObject({ ZB_FILIAL: '01SD0001', ZB_ID: '42' });
+    expect(await send({ ...pedido, C5_NUM: '8' })).toMatchObject({ ZB_ID: '42' });
+    expect(await send(pedido)).toEqual({ Mensagem: 'ERRO', 'Mensagem Detalhada': 'Registro já cadastrado' });
+    for (const bad of [{ C5_FILIAL: '01SD0001' }, [pedido]]) expect((await send(bad)).Mensagem).toBe('ERRO');
+    expect(protheus.accepted).toMatchObject([
+      { resource: 'pedido', key: '01SD0001-7', body: pedido },
+      { key: '01SD0001-8' },
+    ]);
+    expect(protheus.posts.get('01SD0001-7')).toBe(2);
+    expect(receiver.requests.map(({ body }) => body.ZB_ID)).toEqual(['42', '42']);
+  });
+
+  test('has each version kept by ILLI', async () => {
+    const illi = await started(startIlli({ resources: { '/api/vendedor': { key: ['codigo'] } } }));
+    const replies = [];
+    for (const body of [{ codigo: '07', nome: 'Íris' }, { codigo: '07', nome: 'Caio' }, { nome: 'Ana' }])
+      replies.push(await replyTo(`${illi.url}/api/vendedor`, body));
+    expect(replies.map(({ success }) => success)).toEqual([true, true, false]);
+    expect(illi.accepted.map(({ key, body }) => [key, body.nome])).toEqual([
+      ['07', 'Íris'],
+      ['07', 'Caio'],
+    ]);
+  });
+
+  test('is served for each registered service, and the specified ones keep their checks', async () => {
+    const added = [
+      { destination: 'protheus', resource: 'pedido' },
+      { destination: 'illi', resource: '/api/vendedor' },
+    ];
+    const ports = { host: '127.0.0.1', illiPort: 0, protheusPort: 0 };
+    const { illiUrl, protheusUrl } = await started(serveSimulators({}, ports, [...SERVICES, ...added]));
+    expect((await replyTo(`${protheusUrl}/pedido`, pedido)).Mensagem).toBe('OK');
+    expect((await replyTo(`${protheusUrl}/cupom`, pedido)).Mensagem).toBe('ERRO');
+    expect((await replyTo(`${illiUrl}/api/vendedor`, pedido)).success).toBe(true);
+    expect((await replyTo(illiUrl + CLIENTE_PATH, pedido)).success).toBe(false);
   });
 });
 
