@@ -1,10 +1,10 @@
 import { Client, Connection } from '@temporalio/client';
-import { workflowIdOf } from '../../activities/services/protheus-cupom-fiscal/delivery/dispatch';
 import { startIlli } from '../../sandbox/illi';
 import { freePort } from '../../sandbox/ports';
 import { startProtheus } from '../../sandbox/protheus';
 import { startTemporal } from '../../sandbox/temporal';
 import { freshContext } from './context';
+import { freshStores } from './stores';
 import { until } from './until';
 import { runWosk, spawnWosk } from './wosk';
 
@@ -20,20 +20,22 @@ const QUICK = {
 };
 
 /** The whole product for a test: Temporal, LINX, a ledger, both simulators and, unless `worker` is false, a worker process. */
-export async function startStack({
-  env: extra = {},
-  illi: illiOptions = {},
-  protheus: protheusOptions = {},
-  ui = false,
-  worker = true,
-} = {}) {
+export const startStack = (options = {}) => start(freshContext, options);
+
+/** The same with none of the product's code in the test: the worker creates the ledger, which is read as plain SQL. */
+export const startBlackBox = (options = {}) => start(freshStores, options);
+
+async function start(
+  openStores,
+  { env: extra = {}, illi: illiOptions = {}, protheus: protheusOptions = {}, ui = false, worker = true },
+) {
   const [temporal, illi, protheus, port] = await Promise.all([
     startTemporal({ ui }),
     startIlli(illiOptions),
     startProtheus(protheusOptions),
     freePort(),
   ]);
-  const context = await freshContext({
+  const context = await openStores({
     ...QUICK,
     TEMPORAL_ADDRESS: temporal.address,
     TEMPORAL_UI_URL: temporal.uiUrl,
@@ -86,8 +88,10 @@ export async function startStack({
   }
 
   if (worker) await startWorker().catch((error) => stop().then(() => Promise.reject(error)));
-  const run = (cupom) => client.workflow.getHandle(workflowIdOf(cupom));
+  const run = ({ partes, token }) =>
+    client.workflow.getHandle(`cupom/${JSON.parse(partes).slice(0, 3).join('-')}/${token}`);
   const wosk = (...args) => runWosk(args, env);
+  const json = async (...args) => JSON.parse((await wosk(...args, '--json')).stdout);
   return {
     ...context,
     context,
@@ -102,6 +106,7 @@ export async function startStack({
     reaches,
     run,
     wosk,
+    json,
     stop,
   };
 }

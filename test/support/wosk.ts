@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-export const WOSK = join(__dirname, '../../dist/workers/cli/main.js');
+/** `TEST_WOSK` names another build's command, to see a test of `startBlackBox` fail on an earlier release. */
+export const WOSK = process.env.TEST_WOSK ?? join(__dirname, '../../dist/workers/cli/main.js');
 
 /** Starts the built command, away from any `.env`, with only the given settings. */
 export function spawnWosk(args, env, script = WOSK) {
@@ -20,4 +21,4 @@ export function spawnWosk(args, env, script = WOSK) {
   return { child, output, done, stop };
 }
 
-export const runWosk = (args, env) => spawnWosk(args, env).done;
+export const runWosk = (args, env, script?) => spawnWosk(args, env, script).done;
