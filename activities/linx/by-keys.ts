@@ -1,6 +1,7 @@
 import { sql, type Compilable, type Expression, type RawBuilder, type SqlBool } from 'kysely';
 import { sameKey, type KeyValues } from '../platform/keys';
 import { groupBy } from '../platform/lists';
+import { withoutPadding } from '../platform/text';
 import type { Linx, Row } from './linx';
 
 /** Below SQL Server's 2,100 parameters, and SQLite's 1,000 levels in an expression. */
@@ -10,7 +11,7 @@ const MOST_KEYS = 500;
 export const refs = (columns: readonly string[]): Expression<unknown>[] => columns.map((column) => sql.ref(column));
 
 export function partsOf(row: Row, columns: readonly string[]): string[] {
-  return columns.map((column) => row[column] ?? '');
+  return columns.map((column) => withoutPadding(row[column] ?? ''));
 }
 
 /** Spellings of one key share a chunk: a collation that ignores case would give its rows once for each chunk. */

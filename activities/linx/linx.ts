@@ -3,7 +3,7 @@ import Big from 'big.js';
 import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig, type SelectQueryBuilder } from 'kysely';
 import { codeOf, messageOf, WoskError } from '../platform/errors';
 import { openSqlite, sqliteDialect } from '../platform/sqlite';
-import { fold } from '../platform/text';
+import { fold, rightTrimmed } from '../platform/text';
 import type { Timestamp } from '../platform/time';
 import { sqlite, tsql, type LinxDialect } from './dialect';
 
@@ -57,7 +57,7 @@ export class Linx {
     return this.retrying(() => this.db.transaction().execute(work));
   }
 
-  /** The `keys` columns lose only their padding: to SQL, a key that ends in a tab is another key. */
+  /** The `keys` columns lose only their trailing blanks: to SQL, a key that ends in a tab or a NUL is another key. */
   async rows(query: Compilable, keys: readonly string[] = []): Promise<Row[]> {
     const compiled = query.compile();
     const { rows } = await this.retrying(() => this.db.executeQuery(compiled));
@@ -120,7 +120,7 @@ export class Linx {
 export function toRow(raw: Record<string, unknown>): Row {
   for (const name in raw) {
     const value = raw[name];
-    if (typeof value === 'string') raw[name] = value.trimEnd();
+    if (typeof value === 'string') raw[name] = rightTrimmed(value);
     else if (typeof value === 'boolean') raw[name] = value ? '1' : '0';
     else if (typeof value === 'number') raw[name] = numberText(value);
     else if (value !== null) raw[name] = (value as Buffer).toString();

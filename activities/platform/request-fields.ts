@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { rightTrimmed } from './text';
 import { parseDate } from './typed-date';
 
 /** The printable characters of Windows-1252. SQL Server would store any other as `?`, or as a look-alike. */
@@ -11,14 +12,14 @@ const BITS = new Map([
   ['0', false],
 ]);
 
-/** Null and blank text are the same as an absent field. A pasted no-break space would hide a city from its look-up. */
+/**
+ * Null and blank text are the same as an absent field. Pasted text brings no-break spaces and invisible marks, which
+ * would hide a city from its look-up.
+ */
 function tidy(value: unknown): unknown {
-  return typeof value === 'string'
-    ? value
-        .normalize('NFC')
-        .replace(/\p{Zs}/gu, ' ')
-        .trim() || undefined
-    : (value ?? undefined);
+  if (typeof value !== 'string') return value ?? undefined;
+  const visible = value.replace(/\p{Default_Ignorable_Code_Point}/gu, '').replace(/\p{Zs}/gu, ' ');
+  return rightTrimmed(visible.normalize('NFC')).trimStart() || undefined;
 }
 
 const expected = (message: string) => ({
@@ -50,7 +51,8 @@ export const date = z
   .refine((typed) => parseDate(typed) !== undefined, A_DATE)
   .transform(parseDate);
 
-const reading =
+/** Makes a field reader: it tidies a value and converts it before the schema sees it. */
+export const reading =
   (convert: (value: unknown) => unknown) =>
   <T extends z.ZodType>(schema: T) =>
     z.preprocess((value) => convert(tidy(value)), schema);
@@ -58,7 +60,9 @@ const reading =
 /** Only text will do: as a JSON number, a document or a code has already lost its leading zeros. */
 export const fromText = reading((value) => value);
 
-export const fromTextOrNumber = reading((value) => (Number.isSafeInteger(value) ? String(value) : value));
+export const numberAsText = (value: unknown): unknown => (Number.isSafeInteger(value) ? String(value) : value);
+
+export const fromTextOrNumber = reading(numberAsText);
 
 export const fromBit = reading((value) =>
   typeof value === 'string' || typeof value === 'number' ? (BITS.get(String(value).toLowerCase()) ?? value) : value,

@@ -88,8 +88,11 @@ export const settingsSchema = perServiceSchema.extend({
   HTTP_PORT: port.default(3000),
   METRICS_PORT: port.optional(),
   PDV_TOKEN: text.optional(),
+  PDV_TOKEN_OLD: text.optional(),
   CALLBACK_TOKEN: text.optional(),
+  CALLBACK_TOKEN_OLD: text.optional(),
   OPERATOR_TOKEN: text.optional(),
+  OPERATOR_TOKEN_OLD: text.optional(),
   TEMPORAL_UI_URL: url(/^https?$/, 'http://localhost:8233').default('http://localhost:8233'),
   LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
@@ -100,3 +103,17 @@ export type Settings = z.infer<typeof settingsSchema> & {
   /** The settings of one service: its own where it has them, else the general ones. */
   of(service: string): ServiceSettings;
 };
+
+export const ROUTE_TOKENS = ['PDV_TOKEN', 'CALLBACK_TOKEN', 'OPERATOR_TOKEN'] as const;
+export type RouteToken = (typeof ROUTE_TOKENS)[number];
+
+/** Every setting that holds a route's token. */
+export const TOKEN_SETTINGS = ROUTE_TOKENS.flatMap((name) => [name, `${name}_OLD`] as const);
+
+/** The tokens that open a route: its own, and the one before it while the callers change over. */
+export function tokensOf(
+  settings: Partial<Record<(typeof TOKEN_SETTINGS)[number], string>>,
+  name: RouteToken,
+): string[] {
+  return [settings[name], settings[`${name}_OLD`]].filter((token) => token !== undefined);
+}

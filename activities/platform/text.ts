@@ -12,3 +12,16 @@ export function bareDocument(text: string | null | undefined): string {
 export function cut(text: string, length: number): string {
   return text.length <= length ? text : [...text.slice(0, 2 * length)].slice(0, length).join('');
 }
+
+/** Without the blanks and NULs with which a fixed-width field is filled. A tab is not padding. */
+export function withoutPadding(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === ' ' || text[end - 1] === '\0') end--;
+  return text.slice(0, end);
+}
+
+/** Without trailing white space and NULs, in any mixture. */
+export function rightTrimmed(text: string): string {
+  const trimmed = text.trimEnd();
+  return trimmed.endsWith('\0') ? trimmed.replace(/(?<![\s\0])[\s\0]+$/, '') : trimmed;
+}

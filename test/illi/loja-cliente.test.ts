@@ -79,6 +79,15 @@ test.each(cases)('L1-L3 $why', async ({ row, sent = {}, absent = [], error }) =>
   for (const field of absent) expect(request.body).not.toHaveProperty(field);
 });
 
+test('C7 text and keys lose the NULs that pad them, and such a key does not trap the cursor', async () => {
+  const { IBGE, PAIS_BC, ...row } = base;
+  await deliver({ IBGE, PAIS_BC, CODIGO_CLIENTE: 'A\0\0', CLIENTE_VAREJO: 'Ana \0 \0', EMAIL: '\0\0' });
+  expect(rig.illi.requests[0].body).toMatchObject({ codigo: 'A', nome: 'Ana', contatos: [{ tipo: 'TELEFONE' }] });
+  await insertClientes(rig.linx, [{ ...row, CODIGO_CLIENTE: 'B\0' }]);
+  expect(await rig.cycle({ CAPTURE_LIMIT: '1' })).toMatchObject({ read: 1, enqueued: 1, more: false });
+  expect((await rig.items()).map(({ chave }) => chave).sort()).toEqual(['A', 'B']);
+});
+
 describe('the mapping', () => {
   const text = Object.fromEntries(
     Object.entries(base).map(([name, value]) => [name, value === null ? null : String(value)]),
@@ -121,7 +130,7 @@ describe('the mapping', () => {
   test('L1 a document keeps its characters under any mask, and only its length and PF_PJ decide its kind', () => {
     const masks = fc.array(fc.constantFrom('', '.', '-', '/', ' '), { minLength: 14, maxLength: 14 });
     holds(
-      fc.stringMatching(/^[0-9a-zA-Z]{1,14}$/),
+      fc.stringMatching(/^(\d{2,14}|[0-9a-zA-Z]{12}\d\d)$/).filter((document) => new Set(document).size > 1),
       masks,
       fc.constantFrom('0', '1', null),
       (document, marks, PF_PJ) => {
@@ -131,6 +140,27 @@ describe('the mapping', () => {
         expect(body).toMatchObject({ tipo, [field]: document.toUpperCase().padStart(width, '0') });
       },
     );
+  });
+
+  test('L1 a word or one digit repeated is no document, of a person or of a company', () => {
+    const repeated = fc.tuple(fc.nat(9), fc.integer({ min: 1, max: 19 })).map(([n, times]) => String(n).repeat(times));
+    holds(fc.oneof(repeated, fc.stringMatching(/^[A-Za-z ./-]{0,19}$/)), (CPF_CGC) => {
+      expect(mapped({ CPF_CGC }).body).toMatchObject({ tipo: 'FISICA', cpf: '' });
+      expect(mapped({ CPF_CGC, PF_PJ: '0' }).body).toMatchObject({ tipo: 'JURIDICA', cnpj: '' });
+    });
+  });
+
+  test("L1 any other value with a letter is a foreigner's passport, and a Brazilian's error", () => {
+    holds(fc.stringMatching(/^[0-9A-Z]{0,6}(\d[A-Z]|[A-Z]\d)(\d{0,5}|\d{13})$/), (CPF_CGC) => {
+      const abroad = { CPF_CGC, ESTRANGEIRO: '1' };
+      expect(mapped({ ...abroad, RG_IE: null }).body).toMatchObject({ tipo: 'FISICA', cpf: '', identidade: CPF_CGC });
+      expect(mapped(abroad).body).toMatchObject({ cpf: '', identidade: base.RG_IE });
+      expect(mapped({ CPF_CGC }).problem).toContain('CPF_CGC');
+    });
+  });
+
+  test("L3 a foreigner's postcode is not passed off as a CEP", () => {
+    expect(mapped({ ESTRANGEIRO: '1', CEP: '10001-1234' }).body.endereco.cep).toBe('00000000');
   });
 
   test('L2 whatever follows a house number stays out of it', () => {

@@ -53,12 +53,20 @@ test.each(cases.map((entry) => [entry.why, entry]))('case: %s', async (_why, ent
     return;
   }
   expect(after).toHaveLength(1);
-  for (const [column, value] of Object.entries(entry.stored)) {
+  for (const [column, value] of Object.entries(entry.stored ?? {})) {
     expect([column, after[0][column]?.replace(/\.000$/, '') ?? null]).toEqual([column, value?.toString() ?? null]);
   }
 });
 
 describe('E1 replies', () => {
+  test('the old token and the new one both open the route, and no other does', async () => {
+    const other = await serve(linx, { env: { PDV_TOKEN_OLD: 'before', CALLBACK_TOKEN_OLD: 'not-ours' } });
+    const statusWith = async (token) => (await other.post(cliente(), { authorization: `Bearer ${token}` })).status;
+    const seen = await Promise.all(['pdv-secret', 'before', 'not-ours', 'pdv-secret,before'].map(statusWith));
+    await other.app.close();
+    expect(seen).toEqual([200, 200, 401, 401]);
+  });
+
   test('a success has the stored code and dates, and prompts a capture', async () => {
     const start = await linx.now();
     const { reply } = await post({ CADASTRAMENTO: OLD }, { tenantId: '01,01SD0001' });
@@ -134,6 +142,13 @@ describe('E2 values', () => {
     ['CPF_CGC', '12.abc.345/01de-35', '12ABC34501DE35'],
     ['CIDADE', 'São\u00a0Paulo', 'São Paulo'],
     ['NUMERO', 100, '100'],
+    ['CLIENTE_VAREJO', 'Ana \0\0', 'Ana'],
+    ['RG_IE', 'Isento', 'ISENTO'],
+    ['CEP', '01310-100', '01310-100'],
+    ['CEP', '01.310-100', '01310100'],
+    ['CELULAR', '9 8888-7777', '988887777'],
+    ['CELULAR', '\u202a98888\u20117777\u202c', '98888-7777'],
+    ['DDD', '(021)', '021'],
     ['TIPO_VAREJO', 'vip', 'VIP'],
     ['ANIVERSARIO', '1990-02-13T00:00:00.000Z', '1990-02-13 00:00:00.000'],
   ])('%s %p is stored as %p', async (column, given, expected) => {
@@ -151,11 +166,46 @@ describe('E2 values', () => {
     ['FILIAL', 'LOJA NENHUMA'],
     ['PF_PJ', 'talvez'],
     ['STATUS', 10],
+    ['TELEFONE', '3333-4444/5555'],
+    ['ANIVERSARIO', '00/05/1990'],
     ['EMAIL', ['a@example.com']],
     ['OBS', 'x'.repeat(186)],
   ])('%s %p is refused, not cut or changed', async (column, given) => {
     expect(await post({ [column]: given })).toMatchObject({ status: 400, detail: expect.stringContaining(column) });
     expect(await stored()).toEqual([]);
+  });
+
+  test.each([
+    ['ANIVERSARIO', '  /  /    '],
+    ['ANIVERSARIO', '__/__/____'],
+    ['ANIVERSARIO', '0000-00-00 00:00:00'],
+    ['ANIVERSARIO', 0],
+    ['ANIVERSARIO', '0001-01-01T00:00:00-03:06'],
+    ['ANIVERSARIO', '01/01/0001 00:00:00'],
+    ['CEP', '_____-___'],
+    ['TELEFONE', '     -    '],
+    ['DDD', '(  )'],
+    ['CPF_CGC', 'SEM CPF'],
+    ['CPF_CGC', '999.999.999-99'],
+    ['RG_IE', '11.111.111-1'],
+  ])('%s %p carries nothing, so what is stored stays', async (column, given) => {
+    const kept = { ANIVERSARIO: OLD, CEP: '01310100', TELEFONE: '33334444', DDD: '11', CPF_CGC: CPF, RG_IE: '123' };
+    await existing(kept);
+    expect((await post({ CODIGO_CLIENTE: CPF, [column]: given })).status).toBe(200);
+    expect(await stored()).toMatchObject([kept]);
+  });
+
+  test("a CEP loses its hyphen to fit a site's narrower column", async () => {
+    const narrow = Object.create(linx);
+    narrow.columns = async (table) => new Map(await linx.columns(table)).set('CEP', { type: 'varchar', length: 8 });
+    const other = await serve(narrow);
+    await other.post(cliente({ CEP: '01310-100' }));
+    await other.app.close();
+    expect(await stored()).toMatchObject([{ CEP: '01310100' }]);
+  });
+
+  test.each(['999999999', 'PASSAPORTE'])("a foreigner's RG_IE %s gives no code", async (RG_IE) => {
+    expect((await post({ ESTRANGEIRO: true, CPF_CGC: null, RG_IE })).detail).toContain('CODIGO_CLIENTE');
   });
 
   test("a site's narrower column refuses what the contract allows", async () => {
@@ -223,6 +273,28 @@ describe('E4 duplicates', () => {
     await existing({ CODIGO_CLIENTE: 'EMPRESA', CPF_CGC: '12.ABC.345/01DE-35' });
     const { status, detail } = await post({ CODIGO_CLIENTE: CPF, CPF_CGC: '12ABC34501DE35' });
     expect([status, detail]).toEqual([409, expect.stringMatching(/^CLIENTES_VAREJO: .*EMPRESA/)]);
+  });
+
+  test.each([
+    ['345678909', '003.456.789-09', true, 409],
+    ['00345678909', '0345678909', true, 409],
+    ['1234567000195', '01.234.567/0001-95', false, 409],
+    ['00.000.000/0001-91', '191', false, 409],
+    ['00.000.000/0001-91', '00000000191', true, 200],
+  ])('posting %s while another code holds %s (a person: %s) is a %s', async (CPF_CGC, held, person, status) => {
+    await existing({ CODIGO_CLIENTE: 'OUTRO', CPF_CGC: held, PF_PJ: Number(person) });
+    expect((await post({ CPF_CGC, PF_PJ: CPF_CGC.length <= 11 })).status).toBe(status);
+  });
+
+  test('of twenty codes that race for one document, with and without its zeros, one gets it', async () => {
+    const replies = await twenty((i) => post({ CODIGO_CLIENTE: `C${i}`, CPF_CGC: `${'0'.repeat(i % 3)}345678909` }));
+    expect(statuses(replies)).toEqual([200, ...Array(19).fill(409)]);
+  });
+
+  test('an old duplicate that lost its zeros stays editable', async () => {
+    await existing({ CPF_CGC: '00345678909' });
+    await existing({ CODIGO_CLIENTE: 'VELHO', CPF_CGC: '345678909' });
+    expect((await post({ CODIGO_CLIENTE: 'VELHO', CPF_CGC: '003.456.789-09' })).status).toBe(200);
   });
 
   test('old duplicates stay editable, and a foreigner may repeat a document', async () => {

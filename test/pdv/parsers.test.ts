@@ -3,7 +3,7 @@ import iconv from 'iconv-lite';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
 import { text } from '../../activities/platform/request-fields';
 import { parseDate } from '../../activities/platform/typed-date';
-import { masked } from '../../activities/services/loja-cliente/pdv/lookups';
+import { punctuated, spellingsOf } from '../../activities/services/loja-cliente/document';
 import { Refusal } from '../../activities/platform/refusal';
 import { writeFailure } from '../../activities/services/loja-cliente/pdv/write-failure';
 import { LOCK_REFUSED } from '../../activities/linx/dialect';
@@ -45,12 +45,42 @@ test('E2 a character is accepted exactly when it is printable and survives CP125
   expect(all.filter((letter) => schema.safeParse(letter).success)).toEqual(storable);
 });
 
-test('E2 a masked document is the same customer as the bare one', () => {
+test('E2 a punctuated document is the same customer as the bare one', () => {
   fc.assert(
     fc.property(fc.stringMatching(/^([1-9]\d{10}|[1-9A-Z][0-9A-Z]{11}\d\d)$/), (bare) => {
-      expect(masked(bare)).toMatch(/\..*-\d\d$/);
-      const parsed = clienteSchema.parse({ ...base, CPF_CGC: masked(bare).toLowerCase() });
+      expect(punctuated(bare)).toMatch(/\..*-\d\d$/);
+      const parsed = clienteSchema.parse({ ...base, CPF_CGC: punctuated(bare).toLowerCase() });
       expect(parsed).toMatchObject({ CODIGO_CLIENTE: bare, CPF_CGC: bare });
+    }),
+  );
+});
+
+test('E2 a document is looked up with any number of its leading zeros, bare and punctuated', () => {
+  fc.assert(
+    fc.property(
+      fc.integer({ min: 100, max: 99_999_999_999 }),
+      fc.constantFrom(11, 14),
+      fc.nat(14),
+      (n, width, kept) => {
+        const whole = String(n).padStart(width, '0');
+        const spellings = spellingsOf(whole);
+        expect(spellings).toEqual(
+          expect.arrayContaining([String(n).padStart(Math.min(kept, width), '0'), punctuated(whole)]),
+        );
+        for (const spelling of spellings) expect(Number(spelling.replace(/\D/g, ''))).toBe(n);
+      },
+    ),
+  );
+});
+
+test('E2 invisible marks change nothing, wherever they stand', () => {
+  const marks = fc.constantFrom('\u200b', '\u200e', '\u202a', '\u202c', '\u2060', '\ufeff', '\u00ad', '\ufe0f');
+  const body = { ...base, TELEFONE: '98888-7777', ANIVERSARIO: '01/02/1990', CIDADE: 'São Paulo', PF_PJ: 'true' };
+  const texts = Object.keys(body).filter((name) => typeof body[name] === 'string');
+  fc.assert(
+    fc.property(fc.constantFrom(...texts), marks, fc.nat(12), (name, mark, at) => {
+      const marked = { ...body, [name]: body[name].slice(0, at) + mark + body[name].slice(at) };
+      expect(clienteSchema.parse(marked)).toEqual(clienteSchema.parse(body));
     }),
   );
 });

@@ -74,6 +74,8 @@ test.each([
   ['PROTHEUS_PASSWORD', 'secret\n', oauth2],
   ['PROTHEUS_PASSWORD', 'secret ', oauth2],
   ['PROTHEUS_USER', 'wosk:secret', {}],
+  ['CALLBACK_TOKEN', 'secret', { PDV_TOKEN: 'new', PDV_TOKEN_OLD: 'secret' }],
+  ['PDV_TOKEN', '', { PDV_TOKEN_OLD: 'secret' }],
   ['TEMPORAL_ADDRESS', 'https://127.0.0.1:7233', {}],
   ['TEMPORAL_TLS_SERVER_CA_CERT_PATH', 'no-such-file.pem', {}],
 ])('%s=%j is refused by name, and not quoted', (name, value, others) => {

@@ -13,10 +13,11 @@ export function presentedToken(header = ''): string {
 }
 
 /** An `onRequest` hook, so it runs before the body is read. With no token set it refuses everyone. */
-export function requireToken(token: string | undefined): onRequestHookHandler {
-  const expected = token ? digest(token) : undefined;
+export function requireToken(tokens: readonly string[] | string | undefined): onRequestHookHandler {
+  const accepted = [tokens || []].flat().map(digest);
   return (request, reply, done) => {
-    if (expected && timingSafeEqual(expected, digest(presentedToken(request.headers.authorization)))) return done();
+    const presented = digest(presentedToken(request.headers.authorization));
+    if (accepted.some((token) => timingSafeEqual(token, presented))) return done();
     reply.header('www-authenticate', 'Basic realm="wosk", charset="UTF-8"');
     done(new Refusal('unauthorized', 'Token ausente ou inválido'));
   };

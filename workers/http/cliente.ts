@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { safeMessage } from '../../activities/platform/errors';
+import { tokensOf } from '../../activities/platform/settings';
 import { clienteSchema, type PdvCliente } from '../../activities/services/loja-cliente/pdv/contract';
 import { saveCliente, type Saved } from '../../activities/services/loja-cliente/pdv/save';
 import { requireToken } from './auth';
@@ -43,7 +44,7 @@ export function clienteRoute(scope: FastifyInstance, deps: HttpDeps, done: () =>
   acceptJson(scope, { charset: 'utf-8', bodyLimit: CLIENTE_BODY_LIMIT });
   scope.post<{ Body: PdvCliente; Reply: z.infer<typeof replySchema> }>(
     '/rest/cliente',
-    { schema, onRequest: requireToken(settings.PDV_TOKEN) },
+    { schema, onRequest: requireToken(tokensOf(settings, 'PDV_TOKEN')) },
     async ({ body }) => {
       const { outcome, ...stored } = await saveCliente(linx, body, settings.PDV_OBS_PREFIX);
       try {

@@ -6,15 +6,15 @@ import { keyOf } from '../../activities/services/protheus-cupom-fiscal/cupom';
 import type { Service } from '../../activities/capture/service';
 import {
   perServiceSchema,
+  ROUTE_TOKENS,
   settingsSchema,
+  TOKEN_SETTINGS,
   type ServiceSettings,
   type Settings,
 } from '../../activities/platform/settings';
 
 export type Environment = Record<string, string | undefined>;
 export type SettingName = keyof z.infer<typeof settingsSchema>;
-
-const TOKENS = ['PDV_TOKEN', 'CALLBACK_TOKEN', 'OPERATOR_TOKEN'] as const;
 
 /** A blank setting is an unset one: Compose and systemd pass blanks for what was left out. */
 export function withoutBlanks(environment: Environment): Record<string, string> {
@@ -46,7 +46,9 @@ export function loadSettings(
     for (const { path, message } of error?.issues ?? []) problems.add(`${source(String(path[0]))}: ${message}`);
     own.set(name, data);
   }
-  for (const problem of [...urlProblems(env), ...temporalProblems(env), ...conflicts(env)]) problems.add(problem);
+  for (const check of [urlProblems, temporalProblems, tokenProblems, conflicts]) {
+    for (const problem of check(env)) problems.add(problem);
+  }
 
   const { data } = general;
   if (!data || problems.size) throw new WoskError(['Wrong settings:', ...problems].join('\n  '));
@@ -94,6 +96,15 @@ function* temporalProblems(env: Environment): Generator<string> {
   }
 }
 
+function* tokenProblems(env: Environment): Generator<string> {
+  for (const name of ROUTE_TOKENS) if (env[`${name}_OLD`] && !env[name]) yield `${name}: is required with ${name}_OLD`;
+  for (const [i, name] of TOKEN_SETTINGS.entries()) {
+    const ofOtherRoutes = TOKEN_SETTINGS.slice(0, i).filter((other) => !name.startsWith(other));
+    const twin = ofOtherRoutes.find((other) => env[other] && env[other] === env[name]);
+    if (twin) yield `${name}: must differ from ${twin}, or each caller could use the other's route`;
+  }
+}
+
 function* conflicts(env: Environment): Generator<string> {
   if (env.ILLI_RESOURCE) yield 'ILLI_RESOURCE: give it for one service, as in ILLI_RESOURCE_LOJA_CLIENTE';
   if (!env.PROTHEUS_USER && (env.PROTHEUS_PASSWORD || env.PROTHEUS_AUTH === 'oauth2')) {
@@ -107,10 +118,6 @@ function* conflicts(env: Environment): Generator<string> {
     }
   } else if (env.PROTHEUS_USER?.includes(':')) yield 'PROTHEUS_USER: cannot hold a colon with basic authentication';
   if (env.SMTP_URL && !env.MAIL_FROM) yield 'MAIL_FROM: is required with SMTP_URL';
-  for (const [i, name] of TOKENS.entries()) {
-    const twin = TOKENS.slice(0, i).find((other) => env[other] && env[other] === env[name]);
-    if (twin) yield `${name}: must differ from ${twin}, or each caller could use the other's route`;
-  }
   for (const name of STATEMENT_SETTINGS) {
     const statement = env[name];
     if (!statement || (name === 'SQL_CUPOM_CAPTURADO' && statement === 'none')) continue;

@@ -1,8 +1,9 @@
 import type { Row } from '../../linx/linx';
-import { bareDocument, cut } from '../../platform/text';
+import { cut, withoutPadding } from '../../platform/text';
 import type { Mapped } from '../../capture/service';
+import { CNPJ_LENGTH, CPF_LENGTH, documentOf, isTaxNumber, padded, registrationOf } from './document';
 
-const FOREIGN = { uf: 'EX', ibge: '9999999' };
+const FOREIGN = { uf: 'EX', ibge: '9999999', cep: '00000000' };
 /** Stands between the codes when a look-up gives more than one. */
 const SEVERAL = ' / ';
 
@@ -27,22 +28,26 @@ function phone(tipo: string, ddd: string, number: string) {
 }
 
 /** A missing document stays empty: zeros would merge two people in ILLI. */
-function documents(document: string, registration: string, company: boolean) {
-  return company || document.length > 11
-    ? { tipo: 'JURIDICA', cnpj: document && document.padStart(14, '0'), ie: registration }
-    : { tipo: 'FISICA', cpf: document && document.padStart(11, '0'), identidade: registration };
+function documentFields(document: string, registration: string, company: boolean) {
+  return company || document.length > CPF_LENGTH
+    ? { tipo: 'JURIDICA', cnpj: padded(document, true), ie: registration }
+    : { tipo: 'FISICA', cpf: padded(document, false), identidade: registration };
 }
 
 export function mapCliente(row: Row): Mapped {
   const text = (column: string): string => row[column]?.trim() ?? '';
-  const document = bareDocument(row.CPF_CGC);
   const state = text('UF').toUpperCase();
   const foreign = text('ESTRANGEIRO') === '1' || state === FOREIGN.uf;
-  const { uf, ibge } = foreign ? FOREIGN : { uf: state, ibge: text('IBGE') };
+  const { uf, ibge, cep } = foreign ? FOREIGN : { uf: state, ibge: text('IBGE'), cep: digits(text('CEP')) };
+  const typed = documentOf(row.CPF_CGC);
+  // Shops type a foreigner's passport where the CPF goes.
+  const [document, passport] = foreign && !isTaxNumber(typed) ? ['', typed] : [typed, ''];
   const bacen = text('PAIS_BC');
 
   const problems = [
-    document.length > 14 && 'CPF_CGC tem mais de 14 caracteres',
+    document.length > CNPJ_LENGTH
+      ? `CPF_CGC tem mais de ${CNPJ_LENGTH} caracteres`
+      : !isTaxNumber(document) && 'CPF_CGC tem letras e não é um CNPJ',
     (!uf || uf.length > 2) && `UF inválida ("${uf}")`,
     !ibge && `Código IBGE não encontrado para a cidade "${text('CIDADE')}" (${uf})`,
     ibge.includes(SEVERAL) && `Mais de um código IBGE para a cidade "${text('CIDADE')}" (${ibge})`,
@@ -54,10 +59,10 @@ export function mapCliente(row: Row): Mapped {
   return {
     body: {
       id: false,
-      codigo: row.CODIGO_CLIENTE ?? '',
+      codigo: withoutPadding(row.CODIGO_CLIENTE ?? ''),
       nome: text('CLIENTE_VAREJO'),
       endereco: {
-        cep: digits(text('CEP')).padStart(8, '0'),
+        cep: cep.padStart(8, '0'),
         referencia: '',
         logradouro: cut(`${text('TIPO_LOGRADOURO')} ${text('ENDERECO')}`.trim(), 250),
         numero: houseNumber(text('NUMERO')),
@@ -83,7 +88,7 @@ export function mapCliente(row: Row): Mapped {
       data_nascimento: seconds(row.ANIVERSARIO),
       data_cadastro: seconds(row.CADASTRAMENTO),
       data: seconds(row.DATA_PARA_TRANSFERENCIA),
-      ...documents(document, bareDocument(row.RG_IE), text('PF_PJ') === '0'),
+      ...documentFields(document, registrationOf(row.RG_IE) || passport, text('PF_PJ') === '0'),
     },
   };
 }

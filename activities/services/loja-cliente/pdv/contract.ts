@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { bareDocument } from '../../../platform/text';
 import {
   bit,
   date,
@@ -10,18 +9,23 @@ import {
   fromTextOrNumber,
   text,
 } from '../../../platform/request-fields';
+import { documentOf, registrationOf } from '../document';
+import { fromDate, fromPunctuated } from './masks';
 
 const CODE_LENGTH = 14;
+const NEEDED_BY_ILLI = 'ILLI needs it, unless the customer is a foreigner.';
 
-/** Zeros are how a cashier skips the field. As a document they would make one customer of many people. */
-function documentOf(typed: string): string | undefined {
-  const bare = bareDocument(typed);
-  return /^0*$/.test(bare) ? undefined : bare;
-}
+export const PUNCTUATED_FIELDS = ['CEP', 'DDD', 'TELEFONE', 'DDD_CELULAR', 'CELULAR'] as const;
 
 const optional = (most: number) => fromTextOrNumber(text(most).optional());
 const upper = (most: number) => fromText(text(most).toUpperCase().optional());
-const document = fromText(text(19).transform(documentOf).optional());
+const phone = (most: number) => fromPunctuated(most)(text(most).optional());
+const document = (read: (typed: string) => string) =>
+  fromText(
+    text(19)
+      .transform((typed) => read(typed) || undefined)
+      .optional(),
+  );
 const cep = text(9).transform((typed) => (/^[0.\s-]+$/.test(typed) ? null : typed));
 
 const fields = z.object(
@@ -31,23 +35,23 @@ const fields = z.object(
     PF_PJ: fromBit(bit).describe('True for a person, false for a company.'),
     ESTRANGEIRO: z.preprocess((value) => (value === '' ? false : value), fromBit(bit)).describe('UF EX sets it.'),
     CODIGO_CLIENTE: fromText(text(CODE_LENGTH).optional()).describe("Defaults to CPF_CGC, or to a foreigner's RG_IE."),
-    CPF_CGC: document.describe('CPF or CNPJ. Stored without punctuation.'),
-    RG_IE: document.describe('RG, inscrição estadual or passport. Stored without punctuation.'),
-    ANIVERSARIO: fromText(date.optional()).describe('ISO or day-first, with or without a time.'),
+    CPF_CGC: document(documentOf).describe('CPF or CNPJ. Stored without punctuation. A placeholder is ignored.'),
+    RG_IE: document(registrationOf).describe('RG, inscrição estadual or passport. Stored without punctuation.'),
+    ANIVERSARIO: fromDate(date.optional()).describe('ISO or day-first, with or without a time.'),
     SEXO: upper(1),
     TIPO_LOGRADOURO: optional(10),
     ENDERECO: optional(90),
     NUMERO: optional(10),
     COMPLEMENTO: optional(20),
     BAIRRO: optional(35),
-    CIDADE: optional(35),
-    UF: upper(2),
-    CEP: fromTextOrNumber(cep.optional()).describe('Zeros are stored as NULL.'),
-    PAIS: optional(40),
-    DDD: optional(4),
-    TELEFONE: optional(10),
-    DDD_CELULAR: optional(4),
-    CELULAR: optional(10),
+    CIDADE: optional(35).describe(NEEDED_BY_ILLI),
+    UF: upper(2).describe(NEEDED_BY_ILLI),
+    CEP: fromPunctuated(9)(cep.optional()).describe('Zeros are stored as NULL.'),
+    PAIS: optional(40).describe('ILLI needs it, as LCF_LX_PAIS spells it.'),
+    DDD: phone(4),
+    TELEFONE: phone(10),
+    DDD_CELULAR: phone(4),
+    CELULAR: phone(10),
     EMAIL: optional(100),
     OBS: optional(200).describe("A new customer's gets a prefix, which must fit too."),
     STATUS: fromDigits(digit.optional()).describe('1 is active, and the default for a new customer.'),
@@ -63,7 +67,8 @@ export const isForeigner = ({ ESTRANGEIRO, UF }: { ESTRANGEIRO: boolean; UF?: st
   ESTRANGEIRO || UF === 'EX';
 
 function codeOf(cliente: Fields): string {
-  return cliente.CODIGO_CLIENTE ?? (isForeigner(cliente) ? cliente.RG_IE : undefined) ?? cliente.CPF_CGC ?? '';
+  const passport = isForeigner(cliente) && documentOf(cliente.RG_IE);
+  return cliente.CODIGO_CLIENTE ?? (passport || cliente.CPF_CGC) ?? '';
 }
 
 function checkCode(cliente: Fields, context: z.RefinementCtx): void {

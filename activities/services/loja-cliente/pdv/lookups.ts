@@ -1,4 +1,5 @@
 import { toRow, type LinxDb, type Row } from '../../../linx/linx';
+import { CPF_LENGTH, padded, spellingsOf } from '../document';
 
 export const CLIENTES = 'CLIENTES_VAREJO';
 const DEFAULT_TIPO = 'CLIENTE VAREJO';
@@ -31,15 +32,12 @@ export async function tipoOf(tx: LinxDb, typed: string | undefined): Promise<str
   return row?.TIPO_VAREJO ?? DEFAULT_TIPO;
 }
 
-/** A bare CPF or CNPJ with its usual punctuation, as older LINX rows hold it. */
-export function masked(bare: string): string {
-  return bare
-    .replace(/^(.{2})(.{3})(.{3})(.{4})(.{2})$/, '$1.$2.$3/$4-$5')
-    .replace(/^(.{3})(.{3})(.{3})(.{2})$/, '$1.$2.$3-$4');
-}
-
-/** The code of a customer that has this document. */
-export async function holderOf(tx: LinxDb, document: string): Promise<string | undefined> {
-  const [row] = await rowsWith(tx, CLIENTES, ['CODIGO_CLIENTE'], 'CPF_CGC', [document, masked(document)]);
-  return row?.CODIGO_CLIENTE ?? undefined;
+/** The code of a customer that has this document, however it was written. */
+export async function holderOf(tx: LinxDb, document: string, company: boolean): Promise<string | undefined> {
+  const whole = padded(document, company);
+  const rows = await rowsWith(tx, CLIENTES, ['CODIGO_CLIENTE', 'CPF_CGC', 'PF_PJ'], 'CPF_CGC', spellingsOf(whole));
+  // A CNPJ less three zeros can be a person's whole CPF: 00.000.000/0001-91 and 000.000.001-91 are both valid.
+  const isAnotherPersonsCpf = ({ CPF_CGC, PF_PJ }: Row) =>
+    PF_PJ === '1' && CPF_CGC?.length === CPF_LENGTH && document.length > CPF_LENGTH;
+  return rows.find((row) => !isAnotherPersonsCpf(row))?.CODIGO_CLIENTE ?? undefined;
 }

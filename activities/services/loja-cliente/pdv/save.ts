@@ -1,9 +1,11 @@
+import { omit } from 'es-toolkit';
 import type { AliasedExpression } from 'kysely';
 import { toRow, type Column, type Linx, type LinxDb, type Row } from '../../../linx/linx';
 import { invalidFields } from '../../../platform/refusal';
 import { tooLong } from '../../../platform/request-fields';
-import { bareDocument } from '../../../platform/text';
-import { isForeigner, type PdvCliente } from './contract';
+import { documentOf, withoutLeadingZeros } from '../document';
+import { isForeigner, PUNCTUATED_FIELDS, type PdvCliente } from './contract';
+import { fitting } from './masks';
 import { CLIENTES, filiaisOf, holderOf, tipoOf } from './lookups';
 import { conflict, writeFailure } from './write-failure';
 
@@ -55,7 +57,7 @@ class Write {
     const { cliente, tx, dialect } = this;
     const filiais = await filiaisOf(tx, cliente.FILIAL);
     const values = {
-      ...merged(cliente),
+      ...this.changeable(),
       CODIGO_CLIENTE: cliente.CODIGO_CLIENTE,
       FILIAL: filiais[0],
       TIPO_VAREJO: await tipoOf(tx, cliente.TIPO_VAREJO),
@@ -77,11 +79,12 @@ class Write {
   private async update(stored: Row): Promise<void> {
     const { cliente, tx, dialect } = this;
     const ESTRANGEIRO = isForeigner({ ESTRANGEIRO: cliente.ESTRANGEIRO, UF: cliente.UF ?? stored.UF });
-    const values = { ...merged(cliente), ESTRANGEIRO };
+    const values = { ...this.changeable(), ESTRANGEIRO };
     const problems = this.overflows(values);
     if (problems.length) throw invalidFields(problems);
     // Only a change of document is checked, so that old duplicates stay editable.
-    if (cliente.CPF_CGC !== bareDocument(stored.CPF_CGC)) await this.claimDocument(ESTRANGEIRO);
+    const [posted, held] = [cliente.CPF_CGC, stored.CPF_CGC].map((typed) => withoutLeadingZeros(documentOf(typed)));
+    if (posted !== held) await this.claimDocument(ESTRANGEIRO);
     await tx
       .updateTable(CLIENTES)
       .set({ ...this.parameters(values), DATA_PARA_TRANSFERENCIA: dialect.now })
@@ -92,8 +95,8 @@ class Write {
   private async claimDocument(foreigner: boolean): Promise<void> {
     const document = this.cliente.CPF_CGC;
     if (foreigner || !document) return;
-    await this.lock('documento', document);
-    const holder = await holderOf(this.tx, document);
+    await this.lock('documento', withoutLeadingZeros(document));
+    const holder = await holderOf(this.tx, document, !this.cliente.PF_PJ);
     if (holder !== undefined) throw conflict(`o CPF_CGC ${document} já pertence ao cliente de código ${holder}`);
   }
 
@@ -106,6 +109,16 @@ class Write {
     const query = this.tx.selectFrom(CLIENTES).select(this.readBack);
     const row = await query.where('CODIGO_CLIENTE', '=', this.cliente.CODIGO_CLIENTE).executeTakeFirst();
     return row && toRow(row);
+  }
+
+  /** The fields that a later post may change. */
+  private changeable(): Values {
+    const values: Values = omit(this.cliente, ['CODIGO_CLIENTE', 'FILIAL', 'TIPO_VAREJO', 'OMS']);
+    for (const name of PUNCTUATED_FIELDS) {
+      const typed = this.cliente[name];
+      if (typed) values[name] = fitting(typed, this.columns.get(name)?.length ?? Infinity);
+    }
+    return values;
   }
 
   /** A site's column may be narrower than the contract. `added` counts characters that the caller did not send. */
@@ -127,11 +140,6 @@ class Write {
       }),
     );
   }
-}
-
-/** The fields that a later post may change. */
-function merged(cliente: PdvCliente): Values {
-  return { ...cliente, CODIGO_CLIENTE: undefined, FILIAL: undefined, TIPO_VAREJO: undefined, OMS: undefined };
 }
 
 function saved(outcome: Saved['outcome'], row: Row): Saved {
