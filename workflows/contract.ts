@@ -8,7 +8,20 @@ export type Situacao = (typeof Situacao)[keyof typeof Situacao];
 export const OPEN_CAUSES = ['unreachable', 'incomplete', 'outcome unknown'] as const;
 /** Errors that stand until the source changes or an operator retries. */
 export const FINAL_CAUSES = ['rejected', 'invalid', 'cycle', 'duplicate'] as const;
-export type Cause = (typeof OPEN_CAUSES | typeof FINAL_CAUSES)[number];
+export type FinalCause = (typeof FINAL_CAUSES)[number];
+export type Cause = (typeof OPEN_CAUSES)[number] | FinalCause;
+
+/** The states in which an item is still on its way. `stateOf` reads one from a ledger row. */
+export type OpenState =
+  | 'pending'
+  | 'lines missing'
+  | 'cliente missing'
+  | 'origin missing'
+  | 'dependency missing'
+  | 'sending'
+  | 'unreachable'
+  | 'awaiting callback'
+  | 'outcome unknown';
 
 export const DESTINATIONS = ['illi', 'protheus'] as const;
 export type Destination = (typeof DESTINATIONS)[number];
@@ -64,7 +77,8 @@ export interface CupomInput {
 
 /** How one request ended. */
 export type Verdict =
-  | { situacao: typeof Situacao.success; message: string }
+  /** `alreadyHad`: Protheus answered that it has the record from before, so this request booked nothing. */
+  | { situacao: typeof Situacao.success; message: string; alreadyHad?: true }
   | { situacao: typeof Situacao.error; cause: Cause; message: string }
   | { situacao: typeof Situacao.awaitingCallback; message: string; zbFilial: string; zbId: string };
 

@@ -36,7 +36,15 @@ export function contentColumns({ parts, stamp, content, digest, terms }: SourceR
 
 /** The columns of an item that waits for its turn. */
 export function pendingColumns(now: Timestamp) {
-  return { situacao: Situacao.pending, cause: null, mensagem: null, failures: 0, data: now, due_at: now };
+  return {
+    situacao: Situacao.pending,
+    cause: null,
+    mensagem: null,
+    failures: 0,
+    data: now,
+    due_at: now,
+    dismissed_at: null,
+  };
 }
 
 export function verdictColumns(verdict: Verdict) {

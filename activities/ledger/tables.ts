@@ -32,18 +32,32 @@ export interface Item {
   expires_at: Timestamp | null;
   /** Requests in a row that got no verdict. */
   failures: number;
-  /** When to send an ILLI item, or to start or signal a cupom's workflow. It is written with the fact that asks for it. */
+  /** When it may next have a turn to be sent. NULL while it waits for something else, or for nothing. */
   due_at: Timestamp | null;
   /** ILLI: the oldest version that was sent without a verdict, and so may yet land over a newer one. */
   doubt: number | null;
 
-  /** Cupons only, from here on. */
+  /** When an operator said that this error will never be sent. Enqueueing the item again clears it. */
+  dismissed_at: Timestamp | null;
+
+  /** Records for Protheus only, from here on. */
+
+  /** When to tell its workflow of a change that the workflow did not make. It is written with that change. */
+  wake_at: Timestamp | null;
+  /** The day of issue (`YYYY-MM-DD`) and the amount (decimal text) in `conteudo`. */
+  day: string | null;
+  amount: string | null;
+  /** The receipt: the day, the amount and a hash of the body that Protheus was given. The purge keeps it. */
+  sent_day: string | null;
+  sent_amount: string | null;
+  sent_digest: string | null;
   branch: string | null;
   document: string | null;
   /** `LQ_KEYNFCE`. Only one row holds each; the others have `duplicate_of`. */
   fiscal_key: string | null;
   duplicate_of: string | null;
-  blocker_type: 'cliente' | 'cupom' | 'linhas' | null;
+  /** What it waits for. `registro` is a record of another service or view. */
+  blocker_type: 'cliente' | 'cupom' | 'registro' | 'linhas' | null;
   blocker_key: string | null;
   blocker_document: string | null;
   blocker_token: string | null;
@@ -103,6 +117,19 @@ export interface FollowUp {
   message: string | null;
 }
 
+/** A way in which a posted record no longer agrees with LINX or with Protheus. */
+export interface Discrepancy {
+  token: string;
+  kind: 'changed' | 'left LINX' | 'not in Protheus';
+  acao: string;
+  /** What differs, in Portuguese. It names fields and amounts, and holds no personal data. */
+  detail: string;
+  /** Of LINX's version of a changed record. A dismissal covers that version and no later one. */
+  digest: string;
+  found_at: Timestamp;
+  dismissed_at: Timestamp | null;
+}
+
 export interface AuditTable {
   id: Generated<number>;
   at: Timestamp;
@@ -119,10 +146,12 @@ export interface Tables {
   wosk_monitor: Monitor;
   wosk_callback: CallbackTable;
   wosk_follow_up: FollowUp;
+  wosk_discrepancy: Discrepancy;
   wosk_audit: AuditTable;
   wosk_state: { name: string; value: string };
 }
 
+export type Engine = 'sqlite' | 'mysql';
 export type LedgerDb = Kysely<Tables>;
 
 /** Nothing more will happen to it by itself. */

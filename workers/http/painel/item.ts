@@ -90,6 +90,7 @@ function advice({ item: { situacao, cause, blocker_type }, destination, paused }
 function blocker({ type, key, item }: Link, i: number): Html {
   const what: Record<Link['type'], Content> = {
     linhas: 'as suas linhas chegarem ao LINX',
+    registro: `o registro ${key} ser integrado`,
     cliente: `o cliente ${key} chegar ao Protheus`,
     cupom: item
       ? html`o cupom de origem <a href="${itemLink(item)}">${key}</a> ${stateTag(item)}`

@@ -53,6 +53,12 @@ function unstoredItem({ record, fiscalKey }: Arrival, placed: Placement & { kind
     attempt: null,
     expires_at: null,
     doubt: null,
+    wake_at: null,
+    day: null,
+    amount: null,
+    sent_day: null,
+    sent_amount: null,
+    sent_digest: null,
   };
 }
 
