@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import { HttpClient, joinUrl, redacted, type Exchange, type Redact } from '../platform/http';
+import { HttpClient, joinUrl, type Exchange } from '../platform/http';
+import { redacted, secretsOf, type Redact } from '../platform/secrets';
 import type { Service } from '../capture/service';
 import type { Settings } from '../platform/settings';
 
@@ -21,7 +22,7 @@ export class Illi {
     return this.http.send({ method: 'POST', url, body });
   }
 
-  readonly redact: Redact = (text) => redacted(text, [this.settings.ILLI_KEY]);
+  readonly redact: Redact = (text) => redacted(text, secretsOf(this.settings));
 
   close(): void {
     this.http.close();

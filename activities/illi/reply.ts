@@ -1,5 +1,7 @@
 import { Situacao, type Verdict } from '../../workflows/contract';
-import { fieldText, isObject, parseJson, type Exchange, type Redact } from '../platform/http';
+import type { Exchange } from '../platform/http';
+import { fieldText, isObject, parseJson } from '../platform/json';
+import type { Redact } from '../platform/secrets';
 import { cut } from '../platform/text';
 
 const NO_JSON = 'JSON: NÃO HOUVE RESPOSTA';
@@ -17,6 +19,10 @@ function isEmpty(value: unknown): boolean {
   return typeof value === 'object' && value !== null ? Object.keys(value).length === 0 : !value;
 }
 
+/** Any other error status is about our access or about the server, whatever its body says. */
+const mayRefuseRecord = (status: number): boolean =>
+  status >= 400 && status < 500 && ![401, 403, 407, 408, 429].includes(status);
+
 /** Judges the reply as it came. `redact` touches only what the verdict quotes, and before it is cut. */
 export function judgeIlli(exchange: Exchange, redact: Redact): Verdict {
   if (exchange.kind !== 'reply') return failure('unreachable', `${NO_JSON} (${exchange.reason})`);
@@ -25,9 +31,7 @@ export function judgeIlli(exchange: Exchange, redact: Redact): Verdict {
   const json = parseJson(text);
   const body = isObject(json) ? json : {};
   const ok = status >= 200 && status < 300;
-  // These statuses speak of us or of the server, not of the record, whatever their body says.
-  const passing = [401, 403, 408, 429, 502, 503, 504].includes(status);
-  const refuses = 'success' in body && isEmpty(body.success) && !passing;
+  const refuses = 'success' in body && isEmpty(body.success) && mayRefuseRecord(status);
 
   if (json === undefined || (!ok && !refuses)) {
     return failure('unreachable', `${NO_JSON} (HTTP ${status}) ${excerpt()}`.trim());

@@ -1,53 +1,80 @@
+/**
+ * Tells whether "já cadastrado" is about the record that was posted, and not a product, a título or another cupom.
+ * Every word must be accounted for. A false rejection is seen and mended, while a false success loses a sale in silence.
+ */
 import { fold } from '../platform/text';
 
-/** "Já cadastrado", with the "á" plain, missing, escaped, or mangled by a wrong charset. */
-const PHRASE = /(?<![a-z0-9])j(?:a|[^\sa-z0-9]{0,4}|&aacute;|\\u00e1)\s+(?:(?:est|foi)\S*\s+)?cadastrad[oa]/giu;
-/** Words that come before a subject and are not one. */
-const LEAD = /^(?:(?:ERRO|ERROR|AVISO|ATEN(?:CA)?O|O|A|ESTE|ESTA|ESSE|ESSA)(?: |$))+/;
-const QUALIFIER = /^(?:(?:FISCAL|NU?MERO|NUM|NRO|N|NO)(?: |$))+/;
-/** All that may follow our number: "… do cliente 777", "… série 001". Any other word may be the true subject. */
-const COMPLEMENT =
-  /^(?:(?:(?:(?:D[OAE]|N[OA]|PARA(?: [OA])?|E) )?(?:CLIENTE|LOJA|SE?RIE|FILIAL|PDV) \w+|\d+)(?: |$))+$/;
-/** After the phrase: "… no sistema", which names no subject. */
-const CIRCUMSTANCE = /^(?:N[OA]|EM|PARA|COM|ANTERIORMENTE)(?: |$)/;
-
-/** Accented letters are dropped, as a wrong charset leaves nothing of them to compare. */
-const words = (text: string): string =>
-  text
-    .replace(/\s/g, ' ')
-    .replace(/\P{ASCII}/gu, '')
-    .toUpperCase()
-    .replace(/[^A-Z0-9]+/g, ' ')
-    .trim()
-    .replace(LEAD, '');
-
-const bare = (number: string): string => number.replace(/^0+/, '');
-
-function namesCupom(clause: string, doc: string, subjects: readonly string[]): boolean {
-  const subject = subjects
-    .flatMap((name) => [words(name), words(fold(name))])
-    .find((name) => `${clause} `.startsWith(`${name} `));
-  if (subject === undefined) return false;
-  const [number, ...rest] = clause.slice(subject.length).trim().replace(QUALIFIER, '').split(' ');
-  return !number || (bare(number) === bare(fold(doc)) && (!rest.length || COMPLEMENT.test(rest.join(' '))));
+/** The record that was posted. */
+export interface Expected {
+  doc: string;
+  serie?: string;
+  filial: string;
+  /** The words by which Protheus may call it. */
+  subjects: readonly string[];
 }
 
-/**
- * Whether an error says that Protheus already has this very cupom, and not a product, a título or another cupom.
- * In doubt it answers no: a false rejection is seen and mended, while a false success loses a cupom in silence.
- */
-export function isAlreadyRegistered(message: string, doc: string, subjects: readonly string[]): boolean {
-  const pieces = message.split(PHRASE);
-  const isOurs = (before: string, after: string): boolean => {
-    // A colon may stand between a subject and its number, so a clause with no letter belongs to the one before it.
-    const clauses = before.split(/[\n;!]|[.,:](?![\s\d-]*$)(?!\s*\d)/).map(words);
-    const subject = clauses.findLast(Boolean);
-    const tail = words(after.split(/[\n;!.]/)[0] ?? '');
-    if (/^\d/.test(tail) && bare(tail.split(' ')[0] ?? '') !== bare(doc)) return false;
-    if (subject) return namesCupom(subject, doc, subjects);
-    return !tail || /^\d/.test(tail) || CIRCUMSTANCE.test(tail) || namesCupom(tail, doc, subjects);
+/** With the "á" plain, missing, escaped, or spoilt by a wrong charset. */
+const PHRASE =
+  /(?<![a-z0-9])j(?:a?[^\sa-z0-9]{0,6}|(?:&#?\w{1,6};|(?:\\u00|\\x|%)[\da-f]{2}){1,2})\s+(?:(?:est|foi)\S{0,8}\s+|se\s+encontra\s+)?cadastrad[oa](?![a-z])/iu;
+/** A longer message is a log, which says more than this. */
+const MOST_CHARACTERS = 4000;
+
+/** Each word in upper case, followed by a space. Accented letters are dropped, as a wrong charset spoils them. */
+function wordsOf(text: string): string {
+  const ascii = text.replace(/\s/g, ' ').replace(/\P{ASCII}/gu, '');
+  // Asterisks stand for a secret that was taken out, which is a word like any other.
+  return (ascii.toUpperCase().match(/[A-Z0-9*]+/g) ?? []).map((word) => `${word} `).join('');
+}
+
+/** A pattern for any of these phrases, written with or without its accents. */
+function anyOf(phrases: readonly string[]): string {
+  const spellings = phrases.flatMap((phrase) => [wordsOf(phrase), wordsOf(fold(phrase))]).filter(Boolean);
+  const longestFirst = spellings.sort((a, b) => b.length - a.length);
+  return `(?:${longestFirst.join('|').replaceAll('*', '\\*') || '(?!)'})`;
+}
+
+/** May come before the phrase, as they name no record: "Erro ao incluir o…", "Bad Request". */
+const INTRODUCTION = anyOf(
+  `erro, error, falha, aviso, atenção, ok, o, a, este, esta, esse, essa, ao, de, do, da, no, na, não foi possível,
+  incluir, inclusão, gravar, gravação, processar, processamento, integrar, integração, validação, requisição inválida,
+  requisição, bad request, conflict, conflito, unprocessable entity, internal server error`.split(','),
+);
+/** May come after the phrase, as they do not qualify it. */
+const CIRCUMSTANCE = anyOf(
+  'no sistema, no Protheus, no ERP, na base, na base de dados, no banco de dados, anteriormente'.split(','),
+);
+const NUMBER_SIGN = anyOf(['fiscal', 'número', 'num', 'nro', 'nr', 'no', 'n']);
+const PREPOSITION = `${anyOf(['de', 'do', 'da', 'no', 'na', 'para', 'para o', 'para a', 'e'])}?`;
+
+/** A pattern for this value, with any leading zeros. */
+const valueOf = (value = ''): string => (value.trim() ? `0*${anyOf([value.trim().replace(/^0+(?=.)/, '')])}` : '(?!)');
+
+/** Patterns for the words that may stand before the phrase, and for those that may follow it. */
+function grammarOf({ doc, serie, filial, subjects }: Expected): { before: RegExp; after: RegExp } {
+  const subject = `${anyOf(subjects)}(?:FISCAL )?`;
+  const number = `${NUMBER_SIGN}{0,2}(?:${valueOf(filial)})?${valueOf(doc)}(?:${valueOf(serie)})?`;
+  const place = `${PREPOSITION}(?:${anyOf(['série'])}${valueOf(serie)}|FILIAL ${valueOf(filial)})`;
+  // Only after our number: "registro do cliente 777" is the customer's record.
+  const buyer = `${PREPOSITION}CLIENTE \\d\\w* (?:LOJA \\d\\w* )?`;
+  const sequenceOf = (...parts: string[]) => new RegExp(parts.join('|'), 'gy');
+  return {
+    before: sequenceOf(`(?:${subject})?${number}(?:${place}){0,2}(?:${buyer})?`, subject, place, INTRODUCTION),
+    after: sequenceOf(`(?:${subject})?${number}`, subject, place, CIRCUMSTANCE),
   };
-  return pieces.length > 1 && pieces.slice(1).every((after, i) => isOurs(pieces[i] ?? '', after));
 }
 
-export const mentionsRegistered = (message: string): boolean => message.search(PHRASE) >= 0;
+const isMadeOf = (parts: RegExp, text: string): boolean => wordsOf(text).replace(parts, '') === '';
+
+export const mentionsRegistered = (message: string): boolean => PHRASE.test(message);
+
+/** Whether the messages of a reply, taken together, say that Protheus has this very record, and nothing else. */
+export function isAlreadyRegistered(messages: readonly string[], expected: Expected): boolean {
+  if (messages.some(({ length }) => length > MOST_CHARACTERS) || !messages.some(mentionsRegistered)) return false;
+  const { before, after } = grammarOf(expected);
+  // A lone letter is a placeholder in a field that the reply must have.
+  const worded = messages.filter((message) => !/^[a-z]$/i.test(message));
+  return worded.every((message) => {
+    const [start = '', ...rest] = message.split(PHRASE);
+    return isMadeOf(before, start) && rest.every((piece) => isMadeOf(after, piece));
+  });
+}

@@ -35,7 +35,7 @@ test.each(replies)('P5 %i %j, in %s as %s, default %s', async (status, text, byt
 });
 
 test.each([
-  ['application/json; charset="ISO-8859-1"', 'utf-8'],
+  ['application/json; charset="ISO-8859-1"', undefined],
   ['application/json', 'cp1252'],
   ['application/json; charset=nonsense', 'cp1252'],
 ])('D3 CP1252 text is kept legible under %s, default %s', async (type, PROTHEUS_CHARSET) => {
@@ -80,7 +80,10 @@ test('P4 a 429 did not run, and the cupom goes again', async () => {
 
 test('P4 a refused connection did not run', async () => {
   const shop = await open({ PROTHEUS_URL: `http://127.0.0.1:${await freePort()}/rest` });
-  expect(await shop.client.post('01', '{}', Infinity)).toEqual({ kind: 'unsent', reason: 'ECONNREFUSED' });
+  expect(await shop.client.post({ resource: 'cupom', filial: '01', body: '{}', startBy: Infinity })).toEqual({
+    kind: 'unsent',
+    reason: 'ECONNREFUSED',
+  });
   expect(await shop.send({ doc })).toMatchObject({ situacao: 4, cause: 'unreachable' });
 });
 

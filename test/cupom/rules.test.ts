@@ -6,6 +6,7 @@ import { shortfalls } from '../../activities/services/protheus-cupom-fiscal/rule
 import { masked } from '../../activities/services/protheus-cupom-fiscal/rules/masking';
 import { toNumber } from '../../activities/services/protheus-cupom-fiscal/rules/numbers';
 import { renumbered, toPayload } from '../../activities/services/protheus-cupom-fiscal/rules/payload';
+import { DEFAULT_CONTRACT } from '../../activities/platform/site-contract';
 import { cupomSchema } from '../../sandbox/protheus-contract';
 import { cases } from '../cases/numbers.json';
 
@@ -103,20 +104,25 @@ describe('P11 renumbering', () => {
 test.each([
   [{ LQ_VALMERC: '100.05', LR_VLRITEM: '70', LR_VALDESC: '20', LR_DESCPRO: '10' }, {}, /^$/],
   [{ LQ_VALMERC: '100.06', LR_VLRITEM: '100' }, {}, /itens somam 100,00 de 100,06/],
-  [{ LQ_VLRLIQ: '100', L4_VALOR: '60', F1_VALBRUT: '39,95' }, {}, /^$/],
-  [{ LQ_VLRLIQ: '100', L4_VALOR: '60', F1_VALBRUT: '39,94' }, {}, /LQ_VLRLIQ/],
-  [{ LQ_VLRLIQ: '100', F1_VALBRUT: '150' }, { parcelas: [] }, /^$/],
+  [{ LQ_VLRLIQ: '100', LR_VLRITEM: '100', L4_VALOR: '60', F1_VALBRUT: '39,95' }, {}, /^$/],
+  [{ LQ_VLRLIQ: '100', LR_VLRITEM: '100', L4_VALOR: '60', F1_VALBRUT: '39,94' }, {}, /LQ_VLRLIQ/],
+  [{ LQ_VLRLIQ: '100', LR_VLRITEM: '100', F1_VALBRUT: '150' }, { parcelas: [] }, /^$/],
   [{ F1_VALMERC: '10', D1_TOTAL: '5' }, {}, /F1_VALMERC/],
   [{}, { itens: [] }, /não há itens/],
   [{ NUMERO_FISCAL_TROCA: '7' }, { trocas: [] }, /falta a nota de troca 7/],
   [{}, { trocas: [{ header: {}, itens: [] }] }, /troca não tem itens/],
 ])('P2 %j with %j lacks %s', (row, parts, short) => {
-  expect(shortfalls({ ...cupomWith(row), ...parts }).join()).toMatch(short);
+  expect(
+    shortfalls({ ...cupomWith(row), ...parts }, DEFAULT_CONTRACT)
+      .map(({ text }) => text)
+      .join(),
+  ).toMatch(short);
 });
 
 describe('P5 "já cadastrado"', () => {
   const SUBJECTS = ['cupom', 'venda', 'documento', 'registro', 'operação'];
-  const ours = (message) => isAlreadyRegistered(message, '000123', SUBJECTS);
+  const ours = (message) =>
+    isAlreadyRegistered([message], { doc: '000123', serie: '001', filial: '01SD0001', subjects: SUBJECTS });
   const lead = fc.constantFrom('', 'Erro: ', 'Atenção, ', 'ERRO - o ');
   const phrase = fc.constantFrom('já cadastrado', 'ja cadastrada.', 'já está cadastrado no sistema');
   const cased = fc.constantFrom(

@@ -65,7 +65,7 @@ export async function assess(stores: Stores, items: readonly Item[]): Promise<As
     if ('problem' in payload) return refusal('invalid', payload.problem);
     if (item.released && cupom.itens.length) return { kind: 'ready', body: payload.body };
 
-    const short = shortfalls(cupom);
+    const short = shortfalls(cupom, stores.settings.PROTHEUS_CONTRACT).map(({ text }) => text);
     if (short.length) return incomplete(stores, item, `Cupom incompleto no LINX; ${short.join('; ')}`);
 
     const blocker = blockerOf(cupom);

@@ -1,31 +1,16 @@
 import { Situacao } from '../../../../workflows/contract';
 import type { Stores } from '../../../capture/stores';
-import { redacted, withoutLongSecrets } from '../../../platform/http';
 import { appendAttempts, attemptRow } from '../../../ledger/history';
-import { withItem } from '../../../ledger/items';
-import { basicCredentials } from '../../../protheus/auth';
-import { decidesVerdict, judgeBody } from '../../../protheus/reply';
+import { partsOfItem, withItem } from '../../../ledger/items';
+import { judgeStoredCallback, storeCallback, type Callback } from '../../../protheus/store-callback';
 import { cut } from '../../../platform/text';
-import { epochOf, timestamp } from '../../../platform/time';
+import { epochOf } from '../../../platform/time';
 import { counts, settle, wakeDependants, wakeUp } from './transitions';
 
-export interface Callback {
-  filial: string;
-  id: string;
-  body: Record<string, unknown>;
-}
+export { storeCallback, type Callback };
 
 /** A callback can beat the POST's reply, but not the POST. One from long before belongs to an earlier use of the id. */
 const CLOCK_SLACK_MS = 3_600_000;
-
-export async function storeCallback({ ledger, settings }: Stores, { filial, id, body }: Callback): Promise<void> {
-  // Protheus's error log can quote the request's credentials, and a refusal goes on to the workflow's history.
-  const secrets = [basicCredentials(settings), settings.PROTHEUS_PASSWORD, settings.CALLBACK_TOKEN];
-  const clean = (text: string) => (decidesVerdict(text) ? withoutLongSecrets : redacted)(text, secrets);
-  const json = JSON.stringify(body, (_, value: unknown) => (typeof value === 'string' ? clean(value) : value));
-  const row = { zb_filial: filial, zb_id: id, body: json, received_at: timestamp() };
-  await ledger.db.insertInto('wosk_callback').values(row).execute();
-}
 
 /**
  * Applies the stored callbacks whose `ZB_ID` some POST has been given: all of them, or those with one id.
@@ -61,8 +46,9 @@ export async function matchCallbacks(
         .where('token', 'is', null);
       if (!(await taken.executeTakeFirstOrThrow()).numUpdatedRows) return undefined;
       if (purged) return item;
-      const expected = { doc: item.document ?? '', subjects: settings.PROTHEUS_DUPLICATE_SUBJECTS };
-      const verdict = judgeBody(JSON.parse(body ?? '{}') as Callback['body'], expected);
+      const [filial = '', doc = '', serie] = partsOfItem(item);
+      const expected = { filial, doc, serie, subjects: settings.PROTHEUS_DUPLICATE_SUBJECTS };
+      const verdict = judgeStoredCallback(body ?? '', expected, settings);
       const reply = cut(body ?? '', 8000);
       const posted = { attempt, startedAt: received_at, durationMs: 0, status: null, verdict };
       await appendAttempts(tx, [attemptRow(token, 'callback', posted, { request: null, reply })]);

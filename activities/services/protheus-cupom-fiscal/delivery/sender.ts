@@ -12,12 +12,12 @@ import type { Stores } from '../../../capture/stores';
 import { safeMessage } from '../../../platform/errors';
 import { keptReply } from '../../../platform/http';
 import type { Bodies } from '../../../ledger/history';
-import { getItem } from '../../../ledger/items';
+import { getItem, partsOfItem } from '../../../ledger/items';
 import { isPaused } from '../../../ledger/state';
 import { isClosed, type Item } from '../../../ledger/tables';
 import { Breaker } from '../../../protheus/breaker';
-import type { Protheus } from '../../../protheus/client';
-import { addressRefusal, judgeProtheus, unreachable } from '../../../protheus/reply';
+import { CUPOM_RESOURCE, type Protheus } from '../../../protheus/client';
+import { addressRefusal, judgeReply, unreachable } from '../../../protheus/reply';
 import { epochOf, timestamp } from '../../../platform/time';
 import { enqueueCupons } from '../capture/enqueue';
 import { rereadCupons } from '../capture/find';
@@ -45,7 +45,10 @@ export class CupomSender {
     private readonly onDue: () => void,
   ) {
     this.turn = pLimit(stores.settings.PROTHEUS_CONCURRENCY);
-    this.breaker = new Breaker((refusal) => protheus.probe(refusal), stores.settings);
+    this.breaker = new Breaker(
+      (refusal) => protheus.probe({ refusal }).then((problem) => problem?.reason),
+      stores.settings,
+    );
   }
 
   async deliver(token: string, signal: AbortSignal): Promise<CupomStep> {
@@ -160,12 +163,19 @@ export class CupomSender {
     if (claimed === undefined || claimed === 'paused') return claimed && 'shut';
 
     const started = Date.now();
-    const exchange = await this.protheus.post(item.branch ?? '', request, claimed.startBy);
-    const durationMs = Date.now() - started;
-    const judged = judgeProtheus(exchange, {
-      doc: item.document ?? '',
-      subjects: stores.settings.PROTHEUS_DUPLICATE_SUBJECTS,
+    const [filial = '', doc = '', serie] = partsOfItem(item);
+    const exchange = await this.protheus.post({
+      resource: CUPOM_RESOURCE,
+      filial,
+      body: request,
+      startBy: claimed.startBy,
     });
+    const durationMs = Date.now() - started;
+    const judged = judgeReply(
+      exchange,
+      { filial, doc, serie, subjects: stores.settings.PROTHEUS_DUPLICATE_SUBJECTS },
+      stores.settings.PROTHEUS_CONTRACT,
+    );
     // Secrets go only now: one that is also an ordinary word must not change the verdict.
     const redact = (text: string) => this.protheus.redact(text);
     const verdict = { ...judged, message: redact(judged.message) };
