@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { declaredCharset, decodeBody } from '../../activities/platform/http';
+import { tokensOf } from '../../activities/platform/settings';
 import { readCallback } from '../../activities/protheus/store-callback';
 import { Refusal } from '../../activities/platform/refusal';
 import { requireToken } from './auth';
@@ -37,7 +38,7 @@ const DESCRIPTION = `Needs CALLBACK_TOKEN. A repeat does no harm.
 This is the default shape, and PROTHEUS_CONTRACT describes any other. A body that is not understood is stored and acknowledged, and is judged again once the contract fits it.`;
 
 export function callbackRoute(scope: FastifyInstance, deps: HttpDeps, done: () => void): void {
-  const { CALLBACK_TOKEN, PROTHEUS_CHARSET, PROTHEUS_CONTRACT: contract } = deps.settings;
+  const { PROTHEUS_CHARSET, PROTHEUS_CONTRACT: contract } = deps.settings;
   const { acknowledgement } = contract;
   const schema = {
     summary: "Receive Protheus's verdict on a cupom",
@@ -56,7 +57,7 @@ export function callbackRoute(scope: FastifyInstance, deps: HttpDeps, done: () =
   acceptAnyText(scope, PROTHEUS_CHARSET);
   scope.post<{ Body: string | undefined }>(
     '/rest/callback_protheus',
-    { schema, onRequest: requireToken(CALLBACK_TOKEN) },
+    { schema, onRequest: requireToken(tokensOf(deps.settings, 'CALLBACK_TOKEN')) },
     async ({ body }, reply) => {
       if (!body?.trim()) throw new Refusal('invalid', 'O corpo está vazio');
       try {
