@@ -19,7 +19,7 @@ export async function insertCallback(db: LedgerDb, filial: string, id: string, b
 const withoutIds = (db: LedgerDb) =>
   db.selectFrom('wosk_callback').where('token', 'is', null).where('zb_filial', '=', NO_IDS);
 
-export async function countCallbacksWithoutIds(db: LedgerDb): Promise<number> {
+export async function countCallbacksNotUnderstood(db: LedgerDb): Promise<number> {
   const row = await withoutIds(db).select(db.fn.countAll<number>().as('count')).executeTakeFirstOrThrow();
   return Number(row.count);
 }
@@ -28,7 +28,7 @@ export async function countCallbacksWithoutIds(db: LedgerDb): Promise<number> {
 export async function insertCallbackWithoutIds(db: LedgerDb, body: string, most: number): Promise<'kept' | 'full'> {
   const digest = digestOf(body);
   if (await withoutIds(db).select('id').where('zb_id', '=', digest).executeTakeFirst()) return 'kept';
-  if ((await countCallbacksWithoutIds(db)) >= most) return 'full';
+  if ((await countCallbacksNotUnderstood(db)) >= most) return 'full';
   await insertCallback(db, NO_IDS, digest, body);
   return 'kept';
 }

@@ -40,6 +40,12 @@ export function fieldsAt(fields: readonly Field[], path: string): Field[] {
   return fields.filter((field) => endsPath(field, names.length - 1));
 }
 
+/** A value as it is compared: in upper case, without accents. A list gives its first element, and an object nothing. */
+export function textOf({ value }: Field): string {
+  const first: unknown = Array.isArray(value) ? value[0] : value;
+  return typeof first === 'object' ? '' : fold(fieldText(first));
+}
+
 /** Protheus leaves a field empty with blanks, zeros, or the slashes of a date. */
 export function isFilled({ value }: Field): boolean {
   if (typeof value === 'object') return value !== null && Object.keys(value).length > 0;
@@ -48,7 +54,7 @@ export function isFilled({ value }: Field): boolean {
 
 function holds(field: Field, wanted: string): boolean {
   if (wanted === '*') return isFilled(field);
-  const text = fold(fieldText(field.value));
+  const text = textOf(field);
   return wanted.endsWith('*') ? text.startsWith(fold(wanted.slice(0, -1))) : text === fold(wanted);
 }
 

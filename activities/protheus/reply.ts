@@ -5,7 +5,7 @@ import { parseJson } from '../platform/json';
 import { DEFAULT_CONTRACT, type SiteContract } from '../platform/site-contract';
 import { isAlreadyRegistered, mentionsRegistered, type Expected } from './already-registered';
 import { fieldsOf } from './fields';
-import { isServerFailure } from './server-failure';
+import { hasOwnWords, tellsOfCrash } from './server-failure';
 import { signsOf, type Signs } from './signs';
 
 export type { Expected };
@@ -31,8 +31,9 @@ export const isNotUnderstood = (verdict: Verdict): boolean =>
 
 const isRedirect = (status: number): boolean => status >= 300 && status < 400;
 
-function noVerdict(status: number, [message]: readonly string[]): Verdict {
-  return unknownOutcome(`O Protheus não deu veredito (HTTP ${status})${message ? `: ${message}` : ''}`);
+/** The server failed, perhaps after it had booked the record. */
+function serverFailure(...details: (string | undefined)[]): Verdict {
+  return unknownOutcome(`O Protheus falhou sem dar veredito (${details.filter(Boolean).join(', ')})`);
 }
 
 /** Only a request known not to have run may be sent again. The verdict quotes the reply: redact it afterwards. */
@@ -48,8 +49,9 @@ export function judgeReply(exchange: Exchange, expected: Expected, contract: Sit
   const signs = signsOf(fields, contract.reply);
   const { messages, ticket } = signs;
   // A redirect or a gateway's error was not written by the program that books the record.
-  if (isRedirect(status) || status > 500) return noVerdict(status, messages);
-  if (status === 500 && isServerFailure(messages)) return noVerdict(status, messages);
+  const fromGateway = isRedirect(status) || status > 500;
+  const crashed = status === 500 && (tellsOfCrash(messages) || !hasOwnWords(messages));
+  if (fromGateway || crashed) return serverFailure(`HTTP ${status}`, messages[0]);
 
   const refusal = signs.refusal || status >= 400;
   if (!refusal && ticket.kind === 'unreadable') return unknownOutcome(NOT_UNDERSTOOD);
@@ -65,13 +67,14 @@ export function judgeCallback(body: string, expected: Expected, contract: SiteCo
   return weigh(signsOf(fieldsOf(body), contract.callback), body, expected);
 }
 
-function weigh({ refusal, success, doubt, messages }: Signs, body: string, expected: Expected): Verdict {
+function weigh({ refusal, success, doubt, serverError, messages }: Signs, body: string, expected: Expected): Verdict {
   const [message] = messages;
   if (!refusal && !success) return unknownOutcome(NOT_UNDERSTOOD);
   if (isAlreadyRegistered(messages, expected)) {
     const alreadyHad = { alreadyHad: true as const };
     return { situacao: Situacao.success, message: messages.find(mentionsRegistered) ?? 'OK', ...alreadyHad };
   }
+  if (serverError && tellsOfCrash(messages)) return serverFailure(message);
   if (refusal) return failure('rejected', message ?? body.trim());
   // "Produto já cadastrado", with no other word, does not say what became of the record.
   if (doubt || (messages.length > 0 && messages.every(mentionsRegistered))) return unknownOutcome(NOT_UNDERSTOOD);

@@ -3,7 +3,7 @@ import { mapValues } from 'es-toolkit';
 import { fieldText } from '../platform/json';
 import type { Layout } from '../platform/site-contract';
 import { fold } from '../platform/text';
-import { fieldsAt, isFilled, isNearTop, markedFields, type Field } from './fields';
+import { fieldsAt, isFilled, isNearTop, markedFields, textOf, type Field } from './fields';
 import { ticketOf, type Ticket } from './ticket';
 
 export interface Signs {
@@ -11,6 +11,8 @@ export interface Signs {
   success: boolean;
   /** Something that looks like trouble and is no agreed sign of refusal. It is enough to withhold a success. */
   doubt: boolean;
+  /** The body gives a 5xx as its own status or code. */
+  serverError: boolean;
   /** Each text that explains the outcome, the most detailed first. */
   messages: string[];
   ticket: Ticket;
@@ -23,7 +25,6 @@ const SALE_FIELD = /^(L1|LQ|F2)_\w+$/;
 const FAILURE_WORDS =
   /^\W*(ERRO|ERROR|FALHA|FALHOU|FAIL(ED|URE)?|REJEITAD[OA]|RECUSAD[OA])\b|\bN\S{0,2}O (FOI )?(POSS\S{0,2}VEL|INCLU|GRAVAD|PROCESSAD|INTEGRAD)/;
 
-const textOf = ({ value }: Field): string => fold(fieldText(value));
 const isTrue = (field: Field): boolean => ['TRUE', '1'].includes(textOf(field));
 
 function isRefusal(field: Field): boolean {
@@ -32,7 +33,7 @@ function isRefusal(field: Field): boolean {
     case 'ERRORCODE':
       return field.value !== null;
     case 'ERRORMESSAGE':
-      return fieldText(field.value) !== '';
+      return typeof field.value === 'object' ? isFilled(field) : textOf(field) !== '';
     case 'MENSAGEM':
       return /^\W*ERRO(?![A-Z])/.test(textOf(field));
     case 'SUCCESS':
@@ -43,6 +44,9 @@ function isRefusal(field: Field): boolean {
       return false;
   }
 }
+
+const isServerError = (field: Field): boolean =>
+  ['CODE', 'ERRORCODE', 'STATUS'].includes(field.name) && /^5\d\d$/.test(textOf(field));
 
 function isSuccess(field: Field): boolean {
   if (field.name === 'MENSAGEM') return typeof field.value === 'string' && isFilled(field);
@@ -66,9 +70,15 @@ export function signsOf(fields: readonly Field[], layout: Layout): Signs {
   const nearTop = others.filter(isNearTop);
   const deeper = others.filter((field) => !isNearTop(field));
 
-  const messageFields = [...layout.message, ...MESSAGE_FIELDS].flatMap((path) => fieldsAt(fields, path));
-  const errorFields = nearTop.filter((field) => ERROR_FIELD.test(field.name) && typeof field.value !== 'boolean');
-  const explaining = [...new Set([...messageFields, ...errorFields.filter(isFilled)])];
+  const messageFields = [
+    ...[...layout.message, ...MESSAGE_FIELDS].flatMap((path) => fieldsAt(fields, path)),
+    ...deeper.filter(({ name }) => MESSAGE_FIELDS.includes(name)),
+  ];
+  const errorFields = others.filter((field) => ERROR_FIELD.test(field.name) && typeof field.value !== 'boolean');
+  // A nested value is quoted whole, so one that is deep is left out: each level above it would quote it again.
+  const explaining = [...new Set([...messageFields, ...errorFields.filter(isFilled)])].filter(
+    (field) => isNearTop(field) || textOf(field),
+  );
   return {
     refusal: nearTop.some(isRefusal) || markedFields(fields, layout.refusal).length > 0,
     success: layout.success
@@ -78,6 +88,7 @@ export function signsOf(fields: readonly Field[], layout: Layout): Signs {
       deeper.some(isRefusal) ||
       others.some(isDoubtful) ||
       messageFields.some((field) => !exempt.has(field) && FAILURE_WORDS.test(textOf(field))),
+    serverError: nearTop.some(isServerError),
     messages: explaining.map(({ value }) => fieldText(value)).filter(Boolean),
     ticket,
   };
