@@ -1,6 +1,6 @@
 /** Takes secrets out of text that others wrote, such as a reply that quotes our request. */
 import { createHash } from 'node:crypto';
-import { escapeRegExp } from 'es-toolkit';
+import { compact, escapeRegExp } from 'es-toolkit';
 import { readingsOf } from './escapes';
 import { parseJson } from './json';
 import { TOKEN_SETTINGS, type Settings } from './settings';
@@ -19,6 +19,8 @@ export interface Fingerprint {
 export type Secret = string | Fingerprint;
 
 const HIDDEN = '***';
+/** In a text that is yet to be judged, where a secret was a word and must stay one. */
+const UNNAMED = `${HIDDEN}SECRET${HIDDEN}`;
 /** Such a secret is also part of ordinary words and numbers, which stay. */
 const SHORT_WORD = /^[\p{L}\d]{1,7}$/u;
 /** Fewer base64 characters than this turn up in any text by chance. */
@@ -60,12 +62,21 @@ function* spansOf(wanted: Secret, text: string): Generator<Span> {
   for (let at = text.indexOf(ending); at >= 0; at = text.indexOf(ending, at + 1)) {
     const end = at + ending.length;
     const start = end - wanted.length;
-    const found =
-      typeof wanted === 'string'
-        ? !(SHORT_WORD.test(wanted) && /[\p{L}\d]/u.test(text.charAt(start - 1) + text.charAt(end)))
-        : start >= 0 && sha256(text.slice(start, end)) === wanted.sha256;
-    if (found) yield [start, end];
+    if (typeof wanted === 'string' || (start >= 0 && sha256(text.slice(start, end)) === wanted.sha256)) {
+      yield [start, end];
+    }
   }
+}
+
+const isWholeWord = (text: string, [start, end]: Span): boolean =>
+  !/[\p{L}\d]/u.test(text.charAt(start - 1) + text.charAt(end));
+
+function placesOf(secret: Secret, text: string): Span[] {
+  if (typeof secret !== 'string') return [...spansOf(secret, text)];
+  return spellings(secret).flatMap((form) => {
+    const spans = [...spansOf(form, text)];
+    return form === secret && SHORT_WORD.test(form) ? spans.filter((span) => isWholeWord(text, span)) : spans;
+  });
 }
 
 /** In order, with those that overlap joined: one secret may hold another, and each reading finds it again. */
@@ -85,13 +96,10 @@ export function redacted(
   secrets: readonly (Secret | undefined)[],
   replacement: (found: string) => string = () => HIDDEN,
 ): string {
-  const wanted = secrets.flatMap<Secret>((secret = '') => {
-    if (typeof secret !== 'string') return secret;
-    return secret.trim() ? spellings(secret.trim()) : [];
-  });
+  const wanted = compact(secrets.map((secret) => (typeof secret === 'string' ? secret.trim() : secret)));
   const spans = readingsOf(text).flatMap((reading) =>
     wanted
-      .flatMap((secret) => [...spansOf(secret, reading.text)])
+      .flatMap((secret) => placesOf(secret, reading.text))
       .map(([start, end]): Span => [reading.origin(start), reading.origin(end)]),
   );
   let kept = 0;
@@ -130,7 +138,7 @@ export function withPlaceholders(json: string, settings: Settings, others: reado
   const placeholders = new Map<unknown, string>([...named].map(([placeholder, secret]) => [secret, placeholder]));
   // A placeholder that the text already holds is hidden too, or it would be restored to a secret that was never there.
   const secrets = [...secretsOf(settings), ...others, ...named.keys()];
-  return redacted(json, secrets, (found) => placeholders.get(parseJson(`"${found}"`)) ?? HIDDEN);
+  return redacted(json, secrets, (found) => placeholders.get(parseJson(`"${found}"`)) ?? UNNAMED);
 }
 
 export function withSecretsBack(json: string, settings: Settings): string {
@@ -138,4 +146,9 @@ export function withSecretsBack(json: string, settings: Settings): string {
   if (!named.size) return json;
   const placeholders = new RegExp([...named.keys()].map(escapeRegExp).join('|'), 'g');
   return json.replace(placeholders, (placeholder) => JSON.stringify(named.get(placeholder)).slice(1, -1));
+}
+
+/** Redacts a quotation from what `withSecretsBack` gave. */
+export function redactedAgain(text: string, settings: Settings): string {
+  return redacted(text, [...secretsOf(settings), UNNAMED]);
 }

@@ -22,15 +22,14 @@ const MOST_CHARACTERS = 4000;
 /** Each word in upper case, followed by a space. Accented letters are dropped, as a wrong charset spoils them. */
 function wordsOf(text: string): string {
   const ascii = text.replace(/\s/g, ' ').replace(/\P{ASCII}/gu, '');
-  // Asterisks stand for a secret that was taken out, which is a word like any other.
-  return (ascii.toUpperCase().match(/[A-Z0-9*]+/g) ?? []).map((word) => `${word} `).join('');
+  return (ascii.toUpperCase().match(/[A-Z0-9]+/g) ?? []).map((word) => `${word} `).join('');
 }
 
 /** A pattern for any of these phrases, written with or without its accents. */
 function anyOf(phrases: readonly string[]): string {
   const spellings = phrases.flatMap((phrase) => [wordsOf(phrase), wordsOf(fold(phrase))]).filter(Boolean);
   const longestFirst = spellings.sort((a, b) => b.length - a.length);
-  return `(?:${longestFirst.join('|').replaceAll('*', '\\*') || '(?!)'})`;
+  return `(?:${longestFirst.join('|') || '(?!)'})`;
 }
 
 /** May come before the phrase, as they name no record: "Erro ao incluir o…", "Bad Request". */

@@ -3,7 +3,7 @@ import type { Stores } from '../capture/stores';
 import { insertCallback, insertCallbackWithoutIds } from '../ledger/callback-inbox';
 import { tokenFingerprints } from '../ledger/token-fingerprints';
 import { WoskError } from '../platform/errors';
-import { redacted, secretsOf, withPlaceholders, withSecretsBack } from '../platform/secrets';
+import { redactedAgain, withPlaceholders, withSecretsBack } from '../platform/secrets';
 import type { Settings } from '../platform/settings';
 import type { SiteContract } from '../platform/site-contract';
 import { cut } from '../platform/text';
@@ -47,5 +47,5 @@ export async function storeCallback(
 /** Judges the `body` that `storeCallback` stored, as it was when it came. The verdict holds no secret. */
 export function judgeStoredCallback(stored: string, expected: Expected, settings: Settings): Verdict {
   const verdict = judgeCallback(withSecretsBack(stored, settings), expected, settings.PROTHEUS_CONTRACT);
-  return { ...verdict, message: redacted(verdict.message, secretsOf(settings)) };
+  return { ...verdict, message: redactedAgain(verdict.message, settings) };
 }

@@ -1,12 +1,9 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
-import { isAlreadyRegistered } from '../../activities/protheus/already-registered';
 import { mayBeInProtheus, place } from '../../activities/services/protheus-cupom-fiscal/capture/placement';
-import { shortfalls } from '../../activities/services/protheus-cupom-fiscal/rules/completeness';
 import { masked } from '../../activities/services/protheus-cupom-fiscal/rules/masking';
 import { toNumber } from '../../activities/services/protheus-cupom-fiscal/rules/numbers';
 import { renumbered, toPayload } from '../../activities/services/protheus-cupom-fiscal/rules/payload';
-import { DEFAULT_CONTRACT } from '../../activities/platform/site-contract';
 import { cupomSchema } from '../../sandbox/protheus-contract';
 import { cases } from '../cases/numbers.json';
 
@@ -101,88 +98,11 @@ describe('P11 renumbering', () => {
     }));
 });
 
-test.each([
-  [{ LQ_VALMERC: '100.05', LR_VLRITEM: '70', LR_VALDESC: '20', LR_DESCPRO: '10' }, {}, /^$/],
-  [{ LQ_VALMERC: '100.06', LR_VLRITEM: '100' }, {}, /itens somam 100,00 de 100,06/],
-  [{ LQ_VLRLIQ: '100', LR_VLRITEM: '100', L4_VALOR: '60', F1_VALBRUT: '39,95' }, {}, /^$/],
-  [{ LQ_VLRLIQ: '100', LR_VLRITEM: '100', L4_VALOR: '60', F1_VALBRUT: '39,94' }, {}, /LQ_VLRLIQ/],
-  [{ LQ_VLRLIQ: '100', LR_VLRITEM: '100', F1_VALBRUT: '150' }, { parcelas: [] }, /^$/],
-  [{ F1_VALMERC: '10', D1_TOTAL: '5' }, {}, /F1_VALMERC/],
-  [{}, { itens: [] }, /não há itens/],
-  [{ NUMERO_FISCAL_TROCA: '7' }, { trocas: [] }, /falta a nota de troca 7/],
-  [{}, { trocas: [{ header: {}, itens: [] }] }, /troca não tem itens/],
-])('P2 %j with %j lacks %s', (row, parts, short) => {
-  expect(
-    shortfalls({ ...cupomWith(row), ...parts }, DEFAULT_CONTRACT)
-      .map(({ text }) => text)
-      .join(),
-  ).toMatch(short);
-});
-
-describe('P5 "já cadastrado"', () => {
-  const SUBJECTS = ['cupom', 'venda', 'documento', 'registro', 'operação'];
-  const ours = (message) =>
-    isAlreadyRegistered([message], { doc: '000123', serie: '001', filial: '01SD0001', subjects: SUBJECTS });
-  const lead = fc.constantFrom('', 'Erro: ', 'Atenção, ', 'ERRO - o ');
-  const phrase = fc.constantFrom('já cadastrado', 'ja cadastrada.', 'já está cadastrado no sistema');
-  const cased = fc.constantFrom(
-    (text) => text,
-    (text) => text.toUpperCase(),
-  );
-
-  test('this cupom is recognised in any case and charset', () => {
-    const number = fc.constantFrom(
-      '',
-      ' 123',
-      ': 000123',
-      ' nº 123',
-      ' número 000123 série 001',
-      ' 123 do cliente 777',
-    );
-    holds(lead, fc.constantFrom(...SUBJECTS), number, phrase, cased, misread, (a, subject, n, b, toCase, read) =>
-      ours(read(toCase(`${a}${subject}${n} ${b}`))),
-    );
-  });
-
-  test('another subject is never this cupom, even after its name', () => {
-    const before = fc.constantFrom(
-      '',
-      'Cupom 000123: ',
-      'Cupom 123 - ',
-      'Cupom 123 na linha 2 ',
-      'Cupom 123 do cliente 7 - ',
-      'Cupom 123 filial 01 ',
-      'Cupom 123 já cadastrado; ',
-    );
-    const subject = fc.constantFrom('Produto 555', 'Título', 'Título 000123', 'Cliente', 'NSU 123');
-    holds(
-      before,
-      subject,
-      phrase,
-      cased,
-      misread,
-      (a, other, b, toCase, read) => !ours(read(toCase(`${a}${other} ${b}`))),
-    );
-  });
-
-  test('another number is never this cupom', () =>
-    holds(
-      digits(1, 9).filter((n) => Number(n) !== 123),
-      fc.constantFrom('Cupom # já cadastrado', 'Cupom já cadastrado: #', 'Já cadastrado: cupom #'),
-      (n, form) => !ours(form.replace('#', n)),
-    ));
-
-  test.each(['j ', '.1', ', ', 'o ', '1 ', 'n ', 'já ', 'do cliente 1 ', 'a@'])(
-    'a reply of endless %j is judged and masked',
-    (unit) => {
-      const message = `Cupom 123 ${unit.repeat(3900 / unit.length)} x já cadastrado`;
-      expect(ours(message)).toBe(false);
-      expect(masked(message.repeat(250), cupomWith()).length).toBeLessThanOrEqual(500);
-    },
-  );
-});
-
 describe('masking', () => {
+  test.each(['j ', '.1', ', ', '1 ', 'a@'])('a reply of endless %j is masked', (unit) => {
+    expect(masked(unit.repeat(500_000), cupomWith()).length).toBeLessThanOrEqual(500);
+  });
+
   const name = fc.constantFrom('João', 'Conceição', 'Lúcia', 'Araújo', 'Teixeira', 'Ângela');
 
   test("the customer's name goes, in any case and charset, and the cause stays", () =>

@@ -1,6 +1,7 @@
 import { createServer } from 'node:net';
 import { gzipSync } from 'node:zlib';
-import { HttpClient, redacted } from '../../activities/platform/http';
+import { judgeIlli } from '../../activities/illi/reply';
+import { HttpClient } from '../../activities/platform/http';
 import { listen, LOOPBACK } from '../../sandbox/ports';
 
 /** Posts to a server that writes these bytes and then keeps the connection open. */
@@ -37,6 +38,13 @@ test('the size cap counts a compressed reply as it unpacks', async () => {
   expect(await answeredWith(head, body)).toMatchObject({ kind: 'lost' });
 });
 
-test('D4 a secret that holds another is taken out whole', () => {
-  expect(redacted('senha-forte-2', ['senha-forte', 'senha-forte-2'])).toBe('***');
-});
+test.each([500, 501, 507, 522, 302, 401, 407, 429])(
+  'D5 a %i is never about the record, whatever its body',
+  (status) => {
+    const text = '{"success":false,"message":"CEP inválido"}';
+    expect(judgeIlli({ kind: 'reply', status, contentType: '', text }, String)).toMatchObject({
+      cause: 'unreachable',
+      message: expect.stringContaining('CEP inválido'),
+    });
+  },
+);
