@@ -48,8 +48,9 @@ export class Authenticator {
   /** For a request that began at `since`, on `performance.now()`'s clock. */
   async credentials(since: number): Promise<Credentials> {
     const basic = basicCredentials(this.settings);
-    if (!basic || this.settings.PROTHEUS_AUTH === 'basic')
+    if (!basic || this.settings.PROTHEUS_AUTH === 'basic') {
       return { kind: 'granted', header: basic && `Basic ${basic}` };
+    }
     // Protheus can lock the user, so requests that were in flight together share one refused login.
     if (this.lastRefusal && this.lastRefusal.at > since) return this.lastRefusal.outcome;
     return (this.renewal ??= this.currentToken().finally(() => (this.renewal = undefined)));

@@ -2,7 +2,6 @@
 import { mapValues } from 'es-toolkit';
 import { fieldText } from '../platform/json';
 import type { Layout } from '../platform/site-contract';
-import { fold } from '../platform/text';
 import { fieldsAt, isFilled, isNearTop, markedFields, textOf, type Field } from './fields';
 import { ticketOf, type Ticket } from './ticket';
 
