@@ -1,5 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { startIlli } from '../../sandbox/illi';
+import { sampleCupom } from '../../sandbox/linx/samples';
+import { insertCupons } from '../../sandbox/linx/store';
 import { freePort } from '../../sandbox/ports';
 import { startProtheus } from '../../sandbox/protheus';
 import { startTemporal } from '../../sandbox/temporal';
@@ -81,6 +83,15 @@ async function start(
       return found;
     });
 
+  /** Writes complete cupons to LINX, from the options of `sampleCupom`. */
+  const sell = (...cupons) =>
+    insertCupons(
+      context.linx,
+      cupons.map((cupom) => sampleCupom(cupom)),
+    );
+  /** `reaches`, for the cupom of this number in the samples' usual branch. */
+  const cupomReaches = (doc, expected) => reaches(`01SD0001-${doc}`, expected);
+
   async function stop() {
     await Promise.all(workers.map((started) => started.stop('SIGKILL')));
     await Promise.all([connection.close(), illi.close(), protheus.close()]);
@@ -104,6 +115,8 @@ async function start(
     startWorker,
     item,
     reaches,
+    sell,
+    cupomReaches,
     run,
     wosk,
     json,

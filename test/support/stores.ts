@@ -1,4 +1,5 @@
 import Database from 'better-sqlite3';
+import { chunk } from 'es-toolkit';
 import { Kysely, MysqlDialect, SqliteDialect } from 'kysely';
 import { createPool } from 'mysql2';
 import { freshLedgerUrl } from './ledger';
@@ -26,4 +27,24 @@ export async function freshStores(settings = {}) {
     env: { LINX_URL: source.url, LEDGER_URL: ledger.url, ...settings },
     drop,
   };
+}
+
+/** Every row of every table, by the table's name, as of one moment. */
+export function backUp(db) {
+  return db.transaction().execute(async (tx) => {
+    const tables = {};
+    for (const { name } of await tx.introspection.getTables())
+      tables[name] = await tx.selectFrom(name).selectAll().execute();
+    return tables;
+  });
+}
+
+/** Puts back what `backUp` gave, as a restore from an older backup does. */
+export function restore(db, tables) {
+  return db.transaction().execute(async (tx) => {
+    for (const [name, rows] of Object.entries(tables)) {
+      await tx.deleteFrom(name).execute();
+      for (const some of chunk(rows as object[], 100)) await tx.insertInto(name).values(some).execute();
+    }
+  });
 }
