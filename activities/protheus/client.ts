@@ -54,11 +54,16 @@ export class Protheus {
     return this.send({ method: 'POST', url: this.url(resource), headers, body: json }, { startBy, signal });
   }
 
+  /** A GET books nothing, so its deadline is short and `signal` cuts it. */
+  get(resource: string, signal?: AbortSignal): Promise<Exchange> {
+    const request = { url: this.url(resource), timeoutMs: shortDeadline(this.settings), signal };
+    return this.send({ method: 'GET', ...request }, { startBy: Infinity, signal });
+  }
+
   /** Asks with a GET whether Protheus answers. `refusal` is the last POST's `addressRefusal`. */
   async probe({ refusal, signal }: { refusal?: string; signal?: AbortSignal } = {}): Promise<ProbeFailure | undefined> {
     const { PROTHEUS_PROBE, PROTHEUS_AUTH } = this.settings;
-    const request = { url: this.url(PROTHEUS_PROBE), timeoutMs: shortDeadline(this.settings), signal };
-    const exchange = await this.send({ method: 'GET', ...request }, { startBy: Infinity, signal });
+    const exchange = await this.get(PROTHEUS_PROBE, signal);
     const reason = probeProblem(exchange, refusal);
     if (reason === undefined) return undefined;
     // With Basic authentication, each request is a login.
