@@ -42,6 +42,9 @@ jobs:
         options: --health-cmd "mysqladmin ping -h 127.0.0.1" --health-interval 5s --health-retries 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade test builds the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
@@ -55,7 +58,8 @@ jobs:
       - name: Tests and one fault campaign on SQL Server and MySQL
         env:
           TEST_LINX_URL: mssql://sa:Run-${{ github.run_id }}@127.0.0.1:1433/master?trustServerCertificate=true
-          TEST_LEDGER_URL: mysql://root:Run-${{ github.run_id }}@127.0.0.1:3306/mysql
+          # The option is for the tests' own plain connections. wosk uses TLS.
+          TEST_LEDGER_URL: mysql://root:Run-${{ github.run_id }}@127.0.0.1:3306/mysql?allowPublicKeyRetrieval=true
         run: |
           npm test -- --maxWorkers=2
           npm run faults -- --short

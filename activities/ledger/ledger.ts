@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { retry } from 'es-toolkit';
 import { CompiledQuery, Kysely, MysqlDialect, sql, type LogConfig, type SelectQueryBuilder } from 'kysely';
 import { codeOf, WoskError } from '../platform/errors';
+import { mysqlOptions } from '../platform/mysql';
 import { openSqlite, sqliteDialect } from '../platform/sqlite';
 import { migrate, missingMigrations } from './migrations';
 import type { LedgerDb } from './tables';
@@ -23,15 +24,12 @@ export class Ledger {
   ) {}
 
   /** `work` may run more than once, and must query through `tx` alone. */
-  async transaction<T>(work: (tx: LedgerDb) => Promise<T>): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await this.db.transaction().execute(work);
-      } catch (error) {
-        if (attempt === 8 || !RACES.includes(codeOf(error))) throw error;
-        await sleep(attempt * 20 * Math.random());
-      }
-    }
+  transaction<T>(work: (tx: LedgerDb) => Promise<T>): Promise<T> {
+    return retry(() => this.db.transaction().execute(work), {
+      retries: 7,
+      delay: (retries) => (retries + 1) * 20 * Math.random(),
+      shouldRetry: (error) => RACES.includes(codeOf(error)),
+    });
   }
 
   /** Locks the rows that a query reads until its transaction ends. A SQLite transaction holds them all already. */
@@ -70,7 +68,7 @@ export interface LedgerOptions {
 export async function openLedger(url: string, options: LedgerOptions = {}): Promise<Ledger> {
   const ledger = url.startsWith('sqlite:')
     ? onSqlite(url.slice('sqlite:'.length), options)
-    : await onMysql(url, options);
+    : await connectToMysql(url, options);
   try {
     if (await missingMigrations(ledger.db, ledger.engine)) {
       if (!options.migrate) throw new WoskError(NOT_MIGRATED);
@@ -91,10 +89,14 @@ function onSqlite(file: string, { migrate, log }: LedgerOptions): Ledger {
   return new Ledger(new Kysely({ dialect: sqliteDialect(database), log }), 'sqlite');
 }
 
-async function onMysql(uri: string, { log, silenceMs = SILENCE_MS }: LedgerOptions): Promise<Ledger> {
+/** Connects, whatever tables the database has. */
+export async function connectToMysql(
+  url: string,
+  { log, silenceMs = SILENCE_MS }: LedgerOptions = {},
+): Promise<Ledger> {
   const { createPool } = await import('mysql2');
   const pool = createPool({
-    uri,
+    ...(await mysqlOptions(url)),
     connectionLimit: 16,
     charset: 'utf8mb4',
     supportBigNumbers: true,

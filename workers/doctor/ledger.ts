@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { sql } from 'kysely';
 import { messageOf } from '../../activities/platform/errors';
 import { NOT_MIGRATED, openLedger, type Ledger } from '../../activities/ledger/ledger';
 import { ledgerIdentity } from '../../activities/ledger/migrations';
@@ -9,8 +8,8 @@ import { isPaused } from '../../activities/ledger/state';
 import type { Service } from '../../activities/capture/service';
 import { DESTINATIONS } from '../../workflows/contract';
 import type { Settings } from '../../activities/platform/settings';
-import { epochOf } from '../../activities/platform/time';
 import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
+import { examineMysql } from './mysql';
 
 /** The ledger's id; `null` where a worker would create one; nothing where it could not be read. */
 export type LedgerId = string | null | undefined;
@@ -35,10 +34,8 @@ export async function examineLedger(exam: Examination, settings: Settings, servi
     return ok('Connected, and its tables are those of this release.');
   });
   const { ledger, id } = found;
-  if (ledger && id) {
-    await exam.check('ledger state', fix, () => stateNotes(ledger, services));
-    if (ledger.engine === 'mysql') await exam.check('ledger clock', fix, () => clockNote(ledger, settings));
-  }
+  if (ledger && id) await exam.check('ledger state', fix, () => stateNotes(ledger, services));
+  if (id !== undefined && LEDGER_URL?.startsWith('mysql:')) await examineMysql(exam, LEDGER_URL, settings);
   void ledger?.close().catch(() => undefined);
   return id;
 }
@@ -56,15 +53,4 @@ async function stateNotes({ db }: Ledger, services: readonly Service[]): Promise
     }
   }
   return orOk(notes, 'Each service has a start date, and nothing is paused.');
-}
-
-/** Claims expire by the workers' own clocks. The server's is the one that every host can be compared with. */
-async function clockNote({ db }: Ledger, { CLAIM_MARGIN }: Settings): Promise<Note> {
-  const before = Date.now();
-  const { rows } = await sql<{ now: string }>`select utc_timestamp(3) as now`.execute(db);
-  const server = epochOf(rows[0]?.now ?? '');
-  const skew = Math.max(0, before - server, server - Date.now());
-  if (skew <= CLAIM_MARGIN / 4) return ok('It agrees with this host.');
-  const message = `MySQL and this host are ${(skew / 1000).toFixed(1)} s apart. Workers that disagree expire claims early.`;
-  return warning(message, 'Put MySQL and every worker on NTP.');
 }
