@@ -1,11 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import Big from 'big.js';
+import { retry } from 'es-toolkit';
 import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig, type SelectQueryBuilder } from 'kysely';
-import { codeOf, messageOf, WoskError } from '../platform/errors';
+import { codeOf, errorsOf, messageOf, WoskError, type DriverError } from '../platform/errors';
 import { openSqlite, sqliteDialect } from '../platform/sqlite';
 import { fold, rightTrimmed } from '../platform/text';
 import type { Timestamp } from '../platform/time';
 import { sqlite, tsql, type LinxDialect } from './dialect';
+import { aliased, isSelect } from './source';
 
 /** A LINX row as the product sees it: right-trimmed text with the stored digits, a bit as `0` or `1`. */
 export type Row = Record<string, string | null>;
@@ -28,7 +29,14 @@ const NO_SUCH_OBJECT = 208;
 /** A DBA may alter a view while the worker runs. */
 const COLUMNS_KEPT_MS = 60_000;
 
-const numberOf = (error: unknown): number => (error as { number?: number }).number ?? 0;
+/** The statement lost a race for a lock, perhaps inside a trigger, and may well succeed if it runs again. */
+export const isTransient = (error: unknown): boolean =>
+  errorsOf(error).some(({ number = 0 }) => TRANSIENT_ERRORS.includes(number));
+
+/** Babelfish gives PostgreSQL's message, under a number that it uses for many errors. */
+const isMissingTable = (error: unknown): boolean =>
+  (error as DriverError).number === NO_SUCH_OBJECT ||
+  /^(no such table: |relation .* does not exist$)/.test(messageOf(error));
 
 export class Linx {
   private readonly known = new Map<string, { columns: Columns; until: number }>();
@@ -36,21 +44,16 @@ export class Linx {
   constructor(
     readonly db: LinxDb,
     readonly dialect: LinxDialect,
-    private readonly describe: (table: string) => Promise<[string, Column][]>,
+    /** The columns of a query's result. */
+    private readonly describe: (query: string) => Promise<[string, Column][]>,
     /** Closes what `describe` opened. Kysely closes nothing until it has run a query. */
     private readonly release: () => unknown = () => undefined,
   ) {}
 
   /** Runs `work` again when it lost a race for a lock. `work` is one statement or one whole transaction. */
-  async retrying<T>(work: () => Promise<T>): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await work();
-      } catch (error) {
-        if (attempt === 3 || !TRANSIENT_ERRORS.includes(numberOf(error))) throw error;
-        await sleep(attempt * 100 * (1 + Math.random()));
-      }
-    }
+  retrying<T>(work: () => Promise<T>): Promise<T> {
+    const delay = (retries: number) => (retries + 1) * 100 * (1 + Math.random());
+    return retry(work, { retries: 2, delay, shouldRetry: isTransient });
   }
 
   transaction<T>(work: (tx: LinxDb) => Promise<T>): Promise<T> {
@@ -91,11 +94,16 @@ export class Linx {
     return String(row?.now);
   }
 
-  /** A table's columns by upper-case name: none if there is no such table. */
+  /** The columns of a table, a view or a SELECT, by upper-case name: none if there is no such table or view. */
   async columns(table: string): Promise<Columns> {
     const known = this.known.get(table);
     if (known && known.until > Date.now()) return known.columns;
-    const described = await this.retrying(() => this.describe(table));
+    const empty = this.dialect.first(this.db.selectFrom(aliased(table, 'SRC')).selectAll(), 0).compile().sql;
+    const described = await this.retrying(() => this.describe(empty)).catch((error) => {
+      // Of a SELECT, only the server's own message says which table is missing.
+      if (isSelect(table) || !isMissingTable(error)) throw error;
+      return [];
+    });
     const columns = new Map(described.map(([name, column]) => [name.toUpperCase(), column]));
     if (columns.size) this.known.set(table, { columns, until: Date.now() + COLUMNS_KEPT_MS });
     return columns;
@@ -150,17 +158,19 @@ function openSandbox(file: string, { create, log }: LinxOptions): Linx {
     database.function('FX_REPLACE_CARACTER_ESPECIAL_NFE', { deterministic: true }, (name: unknown) =>
       typeof name === 'string' ? fold(name) : null,
     );
-    const describe = database.prepare<[string], { name: string; type: string }>('select * from pragma_table_info(?)');
     return new Linx(
       new Kysely({ dialect: sqliteDialect(database), log }),
       sqlite,
-      (table) =>
-        Promise.resolve(
-          describe.all(table).map(({ name, type }) => {
-            const [, base = '', size] = /^(\w*)(?:\((\d+)\))?/.exec(type.toLowerCase()) ?? [];
-            return [name, { type: base, length: size && base.includes('char') ? Number(size) : undefined }];
-          }),
-        ),
+      // eslint-disable-next-line @typescript-eslint/require-await -- A failure must be a rejection.
+      async (query) => {
+        const statement = database.prepare(query);
+        // Running it makes SQLite see a schema that another connection has changed.
+        statement.all();
+        return statement.columns().map(({ name, type }) => {
+          const [, base = '', size] = /^(\w*)(?:\((\d+)\))?/.exec(type?.toLowerCase() ?? '') ?? [];
+          return [name, { type: base, length: size && base.includes('char') ? Number(size) : undefined }];
+        });
+      },
       () => database.close(),
     );
   } catch (error) {
@@ -176,23 +186,13 @@ async function openSqlServer(url: string, { log }: LinxOptions): Promise<Linx> {
   // A broken idle connection is dropped by the pool. Without a listener its event would end the process.
   const pool = new mssql.ConnectionPool(mssqlConfig(url)).on('error', () => undefined);
   const db: LinxDb = new Kysely({ dialect: mssqlDialect(pool), log });
-  return new Linx(db, tsql, async (table) => {
-    try {
-      const empty = db.selectFrom(table).top(0).selectAll().compile().sql;
-      // Kysely opens the pool: it would not close one that was opened behind its back.
-      const { recordset } = await db.connection().execute(() => pool.query(empty));
-      return Object.values(recordset.columns).map(({ name, type, length }) => {
-        const { declaration } = type as unknown as { declaration: string };
-        const characters = declaration.startsWith('n') ? length / 2 : length;
-        return [
-          name,
-          { type: declaration, length: /char/.test(declaration) && length <= 8000 ? characters : undefined },
-        ];
-      });
-    } catch (error) {
-      // Babelfish gives PostgreSQL's message, under a number that it uses for many errors.
-      if (numberOf(error) === NO_SUCH_OBJECT || /^relation .* does not exist$/.test(messageOf(error))) return [];
-      throw error;
-    }
+  return new Linx(db, tsql, async (query) => {
+    // Kysely opens the pool: it would not close one that was opened behind its back.
+    const { recordset } = await db.connection().execute(() => pool.query(query));
+    return Object.values(recordset.columns).map(({ name, type, length }) => {
+      const { declaration } = type as unknown as { declaration: string };
+      const characters = declaration.startsWith('n') ? length / 2 : length;
+      return [name, { type: declaration, length: /char/.test(declaration) && length <= 8000 ? characters : undefined }];
+    });
   });
 }

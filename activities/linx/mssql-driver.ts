@@ -13,7 +13,21 @@ import mssql from 'mssql';
 import { WoskError } from '../platform/errors';
 import { LOCK_TIMEOUT_MS } from './dialect';
 
-const URL_OPTIONS = ['encrypt', 'trustServerCertificate', 'instanceName'];
+const URL_OPTIONS = ['encrypt', 'trustServerCertificate', 'instanceName', 'legacyTls', 'language'];
+/** TLS 1.0, SHA-1 signatures and short keys, which an old SQL Server needs and OpenSSL 3 refuses. */
+const LEGACY_TLS = { minVersion: 'TLSv1', ciphers: 'DEFAULT@SECLEVEL=0' } as const;
+
+/**
+ * Unless each of these is null, the driver sets us_english and month-first dates, and a site's own views and triggers
+ * may then swap day and month. Its types leave out the null that its code accepts.
+ */
+function languageOptions(language: string | null): object {
+  // The driver writes the name into a statement.
+  if (language !== null && !/^\p{L}[\p{L}_]*$/u.test(language)) {
+    throw new WoskError('language must be a name such as us_english');
+  }
+  return { language, dateFormat: null, datefirst: null };
+}
 
 /** Reads `mssql://user:password@host:1433/db?instanceName=LINX&encrypt=false&trustServerCertificate=true`. */
 export function mssqlConfig(text: string): mssql.config {
@@ -39,6 +53,8 @@ export function mssqlConfig(text: string): mssql.config {
       instanceName,
       encrypt: url.searchParams.get('encrypt') !== 'false',
       trustServerCertificate,
+      cryptoCredentialsDetails: url.searchParams.get('legacyTls') === 'true' ? { ...LEGACY_TLS } : {},
+      ...languageOptions(url.searchParams.get('language')),
       // TLS forbids an address as the server's name, and Node warns of it. Any name does where none is checked.
       serverName: trustServerCertificate && isIP(server) ? 'linx' : undefined,
     },

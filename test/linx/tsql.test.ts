@@ -39,7 +39,11 @@ const driver = Object.assign(new DummyDriver(), { acquireConnection: async () =>
 const linx = new Linx(
   new Kysely({ dialect: { ...mssqlDialect(undefined), createDriver: () => driver } }),
   tsql,
-  async (table) => Object.entries(TABLES[table].columns).map(([name, type]) => [name, { type: /^\w+/.exec(type)[0] }]),
+  async (query) =>
+    Object.entries(TABLES[/from "(\w+)"/.exec(query)[1]].columns).map(([name, type]) => [
+      name,
+      { type: /^\w+/.exec(type)[0] },
+    ]),
 );
 
 async function record(title, answers, work) {

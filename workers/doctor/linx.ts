@@ -24,7 +24,8 @@ export async function examineLinx(exam: Examination, settings: Settings, service
   const { LINX_URL } = settings;
   if (!LINX_URL) return exam.note('LINX', skipped('LINX_URL is missing or wrong.'));
   let linx: Linx | undefined;
-  const fix = 'Check LINX_URL, that the server is up and reachable, and that its certificate is trusted.';
+  const fix =
+    'Check LINX_URL, that the server is up and reachable, and that its certificate is trusted. An old server may need ?legacyTls=true.';
   const reached = await exam.check('LINX', fix, async () => {
     linx = await openLinx(LINX_URL);
     await linx.now();

@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import { LOOPBACK } from '../../activities/mail/smtp';
+import { ROUTE_TOKENS, TOKEN_SETTINGS } from '../../activities/platform/settings';
 import type { Environment } from '../setup/configuration';
 import { orOk, warning, type Note } from './examination';
 
@@ -24,7 +25,7 @@ const passwordIn = (url: string | undefined): string | undefined => /:\/\/[^:@/]
 
 /** Every secret in the settings, in each form in which an error could quote it. */
 export function secretsIn(env: Environment): string[] {
-  const named = Object.keys({ ...TOKENS, ...CREDENTIALS, TEMPORAL_API_KEY: '' }).map((name) => env[name]);
+  const named = [...TOKEN_SETTINGS, ...Object.keys(CREDENTIALS), 'TEMPORAL_API_KEY'].map((name) => env[name]);
   const secrets = [...named, ...URLS.map((name) => passwordIn(env[name]))];
   return secrets.flatMap((secret) => (secret?.trim() ? [secret, unescape(secret)] : []));
 }
@@ -43,6 +44,9 @@ function* weakSecrets(env: Environment): Generator<Note> {
       yield warning(`${name} is shorter than ${SHORTEST_TOKEN} characters.`, fix);
     }
   }
+  for (const name of ROUTE_TOKENS.filter((token) => env[`${token}_OLD`]?.trim())) {
+    yield warning(`${name}_OLD still opens its route.`, `Remove it once every caller has the new ${name}.`);
+  }
   for (const name of URLS.filter((url) => WELL_KNOWN.test(passwordIn(env[url]) ?? ''))) {
     yield warning(`The password in ${name} is a demo or well-known one.`, 'Change it on the server, and then here.');
   }
@@ -57,6 +61,14 @@ function* clearText(env: Environment): Generator<Note> {
     }
   }
   if (/[?&]encrypt=false/.test(env.LINX_URL ?? '')) {
-    yield warning('LINX_URL turns encryption off.', 'Give SQL Server a certificate, and remove encrypt=false.');
+    yield warning(
+      "LINX_URL turns encryption off, so its password and customers' data cross the network readable.",
+      'Remove encrypt=false. A server whose TLS is too old needs legacyTls=true in its place.',
+    );
+  } else if (/[?&]legacyTls=true/.test(env.LINX_URL ?? '')) {
+    yield warning(
+      'LINX_URL allows TLS 1.0 and weak keys.',
+      'Update SQL Server for TLS 1.2, and remove legacyTls=true.',
+    );
   }
 }
