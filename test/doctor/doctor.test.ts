@@ -1,4 +1,5 @@
 import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -62,6 +63,20 @@ test('before the first worker it only warns, and creates no file, Schedule or at
   await writeFile(join(folder, 'ledger.db'), '');
   expect((await doctor(env)).checks('warning')).toEqual(expected);
   expect([await readdir(folder), await readFile(join(folder, 'ledger.db'), 'utf8')]).toEqual([['ledger.db'], '']);
+});
+
+test('a misspelt name and a wrong PROTHEUS_URL are errors, and a stranger among the names is a warning', async () => {
+  const notFound = createHttpServer((_request, reply) =>
+    reply.writeHead(404, { 'content-type': 'text/html' }).end('<p>'),
+  );
+  const PROTHEUS_URL = `http://127.0.0.1:${await listen(notFound)}/api`;
+  const env = { PROTHEUS_URL, SQL_CUPOM_CANCELAMENT: 'x', SMTP_HOST: 'x' };
+  const { errors, findings } = await doctor(env).finally(() => notFound.close());
+  expect(errors).toEqual([
+    expect.stringContaining('nearest is SQL_CUPOM_CANCELAMENTO'),
+    expect.stringContaining('404'),
+  ]);
+  expect(findings.filter(({ check }) => check === 'settings').map(({ level }) => level)).toEqual(['error', 'warning']);
 });
 
 test('a site statement is compiled and never run', async () => {

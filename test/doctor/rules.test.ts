@@ -1,3 +1,4 @@
+import { addressNote } from '../../workers/doctor/destinations';
 import { Examination } from '../../workers/doctor/examination';
 import { clockNote } from '../../workers/doctor/linx';
 import { secretNotes, secretsIn } from '../../workers/doctor/secrets';
@@ -20,7 +21,9 @@ test.each([
   [{ PROTHEUS_PASSWORD: 'sandbox' }, 'warning', 'PROTHEUS_PASSWORD has a demo'],
   [{ LEDGER_URL: 'mysql://wosk:changeme@db/wosk' }, 'warning', 'password in LEDGER_URL'],
   [{ ILLI_URL: 'http://127.0.0.1.example.com' }, 'warning', 'ILLI_URL is plain http'],
-  [{ LINX_URL: 'mssql://u:p-1@db/linx?encrypt=false' }, 'warning', 'encryption off'],
+  [{ LINX_URL: 'mssql://u:p-1@db/linx?encrypt=false' }, 'warning', 'password and customers'],
+  [{ LINX_URL: 'mssql://u:p-1@db/linx?legacyTls=true' }, 'warning', 'TLS 1.0'],
+  [{ PDV_TOKEN_OLD: '5d1e77a0c3b94f28' }, 'warning', 'PDV_TOKEN_OLD still opens'],
 ])('the secrets %j give one %s: %s', (change, level, text) => {
   expect(secretNotes({ ...SOUND, ...change })).toMatchObject([{ level, message: expect.stringContaining(text) }]);
 });
@@ -34,4 +37,16 @@ test('a password that a driver quotes is masked, escaped or not', async () => {
 test('a LINX on UTC is noticed, and a few seconds of drift are not', () => {
   expect(clockNote('2026-03-31 15:00:00.000', '2026-03-31 12:00:00.000').level).toBe('warning');
   expect(clockNote('2026-03-31 11:59:55.000', '2026-03-31 12:00:00.000').level).toBe('ok');
+});
+
+test.each([
+  [404, '<html><body>404 Not Found</body></html>', 'error'],
+  [403, 'Forbidden', 'error'],
+  [404, '{"code":404,"message":"Not Found"}', 'warning'],
+  [200, '', 'warning'],
+  [405, '<html>Method Not Allowed</html>', 'ok'],
+  [400, '{"errorCode":400,"errorMessage":"Informe o cupom"}', 'ok'],
+  [200, '{"items":[]}', 'ok'],
+])("Protheus's %i %j to a GET is %s", (status, text, level) => {
+  expect(addressNote({ status, text }, 'cupom').level).toBe(level);
 });

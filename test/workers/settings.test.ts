@@ -5,6 +5,8 @@ import { SERVICES } from '../../activities/services';
 import { settingsSchema } from '../../activities/platform/settings';
 import { loadSettings } from '../../workers/setup/configuration';
 import { parseEnvFile } from '../../workers/setup/env-file';
+import { unknownNames } from '../../workers/setup/unknown-names';
+import { runWosk } from '../support/wosk';
 
 const read = (file) => readFileSync(join(__dirname, '../..', file), 'utf8');
 const parse = (text, encoding?) => parseEnvFile(Buffer.from(text, encoding));
@@ -26,7 +28,10 @@ describe('the manual and the example follow the schema', () => {
     const ours = names.filter((name) => !/^(DB_PASSWORD|TEMPORAL_(?!UI_URL))/.test(name));
     expect(ours.sort()).toEqual(Object.keys(settingsSchema.shape).sort());
     expect(valuesOf(sources[file])).toEqual(valuesOf({}));
-    const withDefault = Object.entries(valuesOf({})).filter(([, value]) => String(value ?? ''));
+    // The default contract is too long for a cell.
+    const withDefault = Object.entries({ ...valuesOf({}), PROTHEUS_CONTRACT: '' }).filter(([, value]) =>
+      String(value ?? ''),
+    );
     expect(withDefault.map(([name]) => name).filter((name) => !sources[file][name])).toEqual([]);
   });
 });
@@ -93,3 +98,53 @@ test.each([
   { ...oauth2, PROTHEUS_PASSWORD: 'ação #1' },
   { LINX_URL: 'mssql://sa:p@ss%25%23@host\\LINX/linx?encrypt=false' },
 ])('%j is accepted as it is', (env) => expect(loadSettings(env, SERVICES)).toMatchObject(env));
+
+describe('a name that is no setting', () => {
+  const found = (name, others = {}) => unknownNames({ ...others, [name]: 'x' }, SERVICES);
+
+  test.each([
+    ['SQL_CUPOM_CANCELAMENT', 'SQL_CUPOM_CANCELAMENTO'],
+    ['SQL_CUPOM_CANCELADO', 'SQL_CUPOM_CANCELAMENTO'],
+    ['walk_in_clientes', 'WALK_IN_CLIENTES'],
+    ['RETENTON', 'RETENTION'],
+    ['PDV_TOEKN', 'PDV_TOKEN'],
+    ['TEMPORAL_NAMESPCE', 'TEMPORAL_NAMESPACE'],
+    ['MAIL_TO_LOJA_CLIENTES', 'MAIL_TO_LOJA_CLIENTE'],
+    ['CAPTURE_LIMIT_LOJACLIENTE', 'CAPTURE_LIMIT_LOJA_CLIENTE'],
+    ['ILLI_TIMEOUT_LOJA_CLIENTE', 'ILLI_TIMEOUT'],
+  ])('%s can only be meant for wosk, as %s', (name, nearest) => {
+    expect(found(name)).toEqual([{ name, meantForWosk: true, message: expect.stringMatching(` ${nearest}$`) }]);
+  });
+
+  test.each(['PROTHEUS_PATH', 'PROTHEUS_USER2', 'ILLI_SERVICE_HOST', 'HTTPS_PORT', 'SMTP_URI', 'MAIL_FROM_NAME'])(
+    "%s is named, and may be another program's",
+    (name) => expect(found(name, { PROTHEUS_USER: 'wosk' })).toMatchObject([{ name, meantForWosk: false }]),
+  );
+
+  test.each(['PATH', 'DB_PASSWORD', 'HTTP_PROXY', 'APP_KEY', 'NODE_EXTRA_CA_CERTS', 'RETENTION_LOJA_CLIENTE'])(
+    '%s passes without a word',
+    (name) => expect(found(name)).toEqual([]),
+  );
+
+  test('no name of .env.example is one', () => {
+    const names = read('.env.example').match(/[A-Z_]+(?==)/g);
+    expect(names.flatMap((name) => found(name))).toEqual([]);
+  });
+
+  test('a setting that lacks any one letter is named', () => {
+    for (const setting of Object.keys(settingsSchema.shape)) {
+      for (const i of [...setting].keys()) expect(found(setting.slice(0, i) + setting.slice(i + 1))).toHaveLength(1);
+    }
+  });
+
+  test("stops a worker's start only if it is meant for wosk", async () => {
+    const misspelt = await runWosk(['worker'], { SQL_CUPOM_CANCELAMENT: 'x' });
+    expect([misspelt.status, misspelt.stderr]).toEqual([
+      1,
+      expect.stringContaining('nearest is SQL_CUPOM_CANCELAMENTO'),
+    ]);
+    // It goes on to the next check.
+    const shared = await runWosk(['worker'], { SMTP_HOST: 'x' });
+    expect(shared.stderr).toMatch(/^Ignored: SMTP_HOST .*LINX_URL: is required/s);
+  });
+});

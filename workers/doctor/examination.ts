@@ -1,5 +1,5 @@
 import { messageOf, WoskError } from '../../activities/platform/errors';
-import { redacted } from '../../activities/platform/http';
+import { redacted } from '../../activities/platform/secrets';
 
 /** What a check found. Whatever is wrong comes with the way to mend it. */
 export type Note =

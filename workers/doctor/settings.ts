@@ -3,6 +3,7 @@ import type { Service } from '../../activities/capture/service';
 import { settingsSchema, type Settings } from '../../activities/platform/settings';
 import { loadSettings, suffixOf, type Environment } from '../setup/configuration';
 import { requiredSettings, ROLES } from '../setup/roles';
+import { unknownNames } from '../setup/unknown-names';
 import { error, ok, warning, type Examination } from './examination';
 
 export interface Reading {
@@ -13,9 +14,16 @@ export interface Reading {
 
 /** Reports every wrong setting, and gives the rest so that the other checks can go on. */
 export function examineSettings(exam: Examination, env: Environment, services: readonly Service[]): Reading {
+  const unknown = unknownNames(env, services);
+  for (const { name, message, meantForWosk } of unknown) {
+    const note = meantForWosk
+      ? error(`${name}: ${message}`, 'Correct the name or remove it. A worker does not start with it.')
+      : warning(`${name}: ${message}`, 'wosk ignores it. Correct it, unless another program reads it.');
+    exam.note('settings', note);
+  }
   try {
     const settings = loadSettings(env, services, requiredSettings(ROLES, services));
-    exam.note('settings', ok('Every setting is valid.'));
+    if (!unknown.length) exam.note('settings', ok('Every setting is valid.'));
     const unread = services.filter(({ name }) => settings.SMTP_URL && !settings.of(name).MAIL_TO.length);
     for (const { name } of unread) {
       exam.note('mail', warning(`The report of ${name} goes to nobody.`, `Set MAIL_TO or MAIL_TO_${suffixOf(name)}.`));

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import pino, { type Logger } from 'pino';
+import type { Logger } from 'pino';
 import type { Stores } from '../../activities/capture/stores';
 import type { Telemetry } from '../../activities/platform/telemetry';
 import { messageOf, WoskError } from '../../activities/platform/errors';
@@ -8,6 +8,8 @@ import { openLinx } from '../../activities/linx/linx';
 import type { Service } from '../../activities/capture/service';
 import type { Settings } from '../../activities/platform/settings';
 
+export { createLog } from './log';
+
 /** All that a command or a worker has opened. */
 export interface Context extends Stores, Telemetry {
   services: readonly Service[];
@@ -15,16 +17,6 @@ export interface Context extends Stores, Telemetry {
 
 export interface OpenContext extends Context {
   close(): Promise<void>;
-}
-
-/** JSON lines: on standard output for a worker, on standard error for a command that prints data. */
-export function createLog(level: Settings['LOG_LEVEL'], fd: 1 | 2): Logger {
-  const options = {
-    level,
-    timestamp: pino.stdTimeFunctions.isoTime,
-    formatters: { level: (label: string) => ({ level: label }) },
-  };
-  return pino(options, pino.destination(fd));
 }
 
 /** Says which setting a failed connection came from. */
