@@ -115,5 +115,5 @@ export function tokensOf(
   settings: Partial<Record<(typeof TOKEN_SETTINGS)[number], string>>,
   name: RouteToken,
 ): string[] {
-  return [settings[name], settings[`${name}_OLD`]].filter((token) => token !== undefined);
+  return [settings[name], settings[`${name}_OLD`]].flatMap((token) => token || []);
 }

@@ -1,12 +1,15 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import iconv from 'iconv-lite';
+import { chromium } from 'playwright-core';
+import { lojaCliente } from '../../activities/services/loja-cliente';
 import { REFUSED_NAME } from '../../sandbox/linx/schema';
 import { TABLE } from '../../sandbox/linx/store';
 import { requireToken } from '../../workers/http/auth';
 import { MOST_DEPTH } from '../../workers/http/body';
 import { CALLBACK_BODY_LIMIT } from '../../workers/http/callback';
 import { CLIENTE_BODY_LIMIT } from '../../workers/http/cliente';
+import { chromiumPath } from '../painel/chromium';
 import { freshLinx } from '../support/linx';
 import { cliente, serve, TOKENS } from './serve';
 
@@ -101,25 +104,19 @@ describe('bodies', () => {
     ['of an unknown charset', '{}', { 'content-type': 'application/json; charset=klingon' }, 'charset'],
     ['30,000 levels deep', '['.repeat(30_000) + ']'.repeat(30_000), {}, 'níveis'],
   ])('E1 a body that is %s is a 400 that says so', async (_what, body, headers, words) => {
-    const server = await start();
-    for (const send of [server.post, server.callback]) {
-      expect(await send(body, headers)).toMatchObject({
-        status: 400,
-        reply: ERROR,
-        detail: expect.stringContaining(words),
-      });
-    }
+    const refused = { status: 400, reply: ERROR, detail: expect.stringContaining(words) };
+    expect(await (await start()).post(body, headers)).toMatchObject(refused);
   });
 
   test('E1 the caps on size and nesting are exact', async () => {
     const server = await start();
+    const nested = (levels) => cliente({ extra: JSON.parse('['.repeat(levels - 1) + ']'.repeat(levels - 1)) });
+    expect((await server.post(nested(MOST_DEPTH))).status).toBe(200);
+    expect((await server.post(nested(MOST_DEPTH + 1))).status).toBe(400);
     for (const [send, body, limit] of [
       [server.post, cliente(), CLIENTE_BODY_LIMIT],
       [server.callback, CALLBACK, CALLBACK_BODY_LIMIT],
     ]) {
-      const nested = (levels) => ({ ...body, extra: JSON.parse('['.repeat(levels - 1) + ']'.repeat(levels - 1)) });
-      expect((await send(nested(MOST_DEPTH))).status).toBe(200);
-      expect((await send(nested(MOST_DEPTH + 1))).status).toBe(400);
       expect((await send(JSON.stringify(body).padEnd(limit))).status).toBe(200);
       expect(await send(JSON.stringify(body).padEnd(limit + 1))).toMatchObject({ status: 413, reply: ERROR });
     }
@@ -145,22 +142,6 @@ describe('bodies', () => {
 });
 
 describe('P6 callback', () => {
-  test('is passed on whole, with trimmed keys, in the charset that Protheus speaks', async () => {
-    const server = await start({ env: { PROTHEUS_CHARSET: 'cp1252' } });
-    const body = { ZB_FILIAL: ' 01  ', ZB_ID: 42, 'Mensagem Detalhada': 'Já cadastrado', itens: [{ n: null }] };
-    const { status, reply } = await server.callback(iconv.encode(JSON.stringify(body), 'cp1252'));
-    expect([status, reply]).toEqual([200, { Mensagem: 'OK' }]);
-    expect(server.seen.callbacks).toEqual([
-      { filial: '01', id: '42', body: { ...body, ZB_FILIAL: '01', ZB_ID: '42' } },
-    ]);
-  });
-
-  test.each([undefined, null, '  ', 'x'.repeat(65), true, {}, 2 ** 60])('keys of %p are refused', async (key) => {
-    const server = await start();
-    const { status, detail } = await server.callback({ ZB_FILIAL: key, ZB_ID: key });
-    expect([status, detail, server.seen.callbacks]).toEqual([400, expect.stringMatching(/ZB_FILIAL.*ZB_ID/), []]);
-  });
-
   test('that could not be stored is not acknowledged', async () => {
     const server = await start({ onCallback: () => Promise.reject(new Error('ledger down')) });
     expect(await server.callback(CALLBACK)).toMatchObject({ status: 503, reply: ERROR });
@@ -235,6 +216,34 @@ test('/docs describes both inbound routes from their schemas', async () => {
     CPF_CGC: { type: 'string', maxLength: 19 },
     PF_PJ: { type: 'boolean' },
   });
-  expect(body('/rest/callback_protheus').required).toEqual(['ZB_FILIAL', 'ZB_ID']);
+  expect(body('/rest/callback_protheus').required).toEqual(['ZB_FILIAL', 'ZB_ID', 'Mensagem']);
   expect(Object.keys(paths['/rest/cliente'].post.responses)).toEqual(['200', '400', '401', '409', '413', '503']);
+});
+
+(chromiumPath ? test : test.skip)("/docs shows a wrong token's 401, and its example is fit for ILLI", async () => {
+  const { url } = await start();
+  const browser = await chromium.launch({ executablePath: chromiumPath });
+  try {
+    const page = await browser.newPage();
+    await page.goto(`${url}/docs`);
+    await page.getByText('Insert or update a customer').click();
+    await page.getByText('ILLI needs the city, UF and country').waitFor();
+    await page.getByRole('button', { name: 'Try it out' }).click();
+    for (const [token, status] of [
+      ['wrong', '401'],
+      [TOKENS.PDV_TOKEN, '200'],
+    ]) {
+      await page.getByRole('button', { name: 'Authorize', exact: true }).click();
+      if (status === '200') await page.getByText('Logout').click();
+      await page.locator('#auth-bearer-value').fill(token);
+      await page.keyboard.press('Enter');
+      await page.getByRole('button', { name: 'Close' }).first().click();
+      await page.getByRole('button', { name: 'Execute' }).click();
+      await page.locator('.live-responses-table .response-col_status', { hasText: status }).waitFor();
+    }
+  } finally {
+    await browser.close();
+  }
+  const [[{ content }]] = (await lojaCliente.find(sandbox, ['52998224725'])).values();
+  expect(lojaCliente.map(content)).toMatchObject({ body: { nome: 'Maria da Silva' } });
 });

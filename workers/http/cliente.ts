@@ -27,9 +27,13 @@ const replySchema = z.object({
   DATA_PARA_TRANSFERENCIA: time,
 });
 
+const DESCRIPTION = `Needs PDV_TOKEN. A tenantId header is accepted and ignored.
+
+LINX takes a customer without an address, but **ILLI needs the city, UF and country** (CIDADE, UF and PAIS; for a foreigner, the country alone). A customer who lacks one is saved, and is listed as an error instead of reaching ILLI.`;
+
 const schema = {
   summary: 'Insert or update a customer in LINX',
-  description: 'Needs PDV_TOKEN. A tenantId header is accepted and ignored.',
+  description: DESCRIPTION,
   security: SECURITY,
   body: clienteSchema,
   response: {

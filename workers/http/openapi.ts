@@ -5,6 +5,12 @@ import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 
 export const SECURITY: Record<string, string[]>[] = [{ bearer: [] }, { basic: [] }];
 
+/** Runs in the browser, which would answer a 401 with its own login prompt, and keep the page waiting for it. */
+function requestInterceptor(request: Record<string, unknown>): Record<string, unknown> {
+  if (request.method === 'POST') request.credentials = 'omit';
+  return request;
+}
+
 /** Serves `/docs` and `/docs/json`, which describe the routes under `/rest` that are registered after this. */
 export async function serveDocs(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
@@ -21,5 +27,5 @@ export async function serveDocs(app: FastifyInstance): Promise<void> {
     transform: (route) =>
       route.url.startsWith('/rest/') ? jsonSchemaTransform(route) : { url: route.url, schema: { hide: true } },
   });
-  await app.register(swaggerUi, { routePrefix: '/docs', theme: { title: 'wosk' } });
+  await app.register(swaggerUi, { routePrefix: '/docs', theme: { title: 'wosk' }, uiConfig: { requestInterceptor } });
 }

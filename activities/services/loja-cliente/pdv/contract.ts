@@ -80,10 +80,25 @@ function checkCode(cliente: Fields, context: z.RefinementCtx): void {
 
 const CODE_SOURCES: unknown[] = [undefined, 'CODIGO_CLIENTE', 'CPF_CGC', 'RG_IE'];
 
+const EXAMPLE = {
+  CLIENTE_VAREJO: 'Maria da Silva',
+  FILIAL: '01',
+  PF_PJ: true,
+  ESTRANGEIRO: false,
+  CPF_CGC: '529.982.247-25',
+  ENDERECO: 'Avenida Paulista',
+  NUMERO: '100',
+  CIDADE: 'São Paulo',
+  UF: 'SP',
+  CEP: '01310-100',
+  PAIS: 'BRASIL',
+};
+
 /** The body of `POST /rest/cliente`. Any other field is ignored. */
 export const clienteSchema = fields
   // Runs beside the other fields' errors, so that the caller sees them all at once.
   .superRefine(checkCode, { when: ({ issues }) => !issues.some(({ path }) => CODE_SOURCES.includes(path?.[0])) })
+  .meta({ example: EXAMPLE })
   .transform((cliente) => ({ ...cliente, CODIGO_CLIENTE: codeOf(cliente), ESTRANGEIRO: isForeigner(cliente) }));
 
 export type PdvCliente = z.output<typeof clienteSchema>;
