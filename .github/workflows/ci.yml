@@ -63,6 +63,9 @@ jobs:
         run: |
           npm test -- --maxWorkers=2
           npm run faults -- --short
+          # Alone, as it changes the server's settings for a moment.
+          docker cp ${{ job.services.mysql.id }}:/var/lib/mysql/ca.pem "$RUNNER_TEMP/ca.pem"
+          TEST_LEDGER_CA=$RUNNER_TEMP/ca.pem npx jest test/ledger/mysql-login
 
   compose:
     runs-on: ubuntu-24.04
