@@ -1,13 +1,9 @@
+// What may import what is in .dependency-cruiser.cjs.
 import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
 
-const forbid = (files, patterns, ignores = []) => ({
-  files,
-  ignores,
-  rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
-});
-const sandbox = { regex: '\\.\\./sandbox/', message: 'Only the demo and sandbox commands import sandbox/.' };
-const workers = { regex: '\\.\\./workers/', message: 'Imports point one way: workers, activities, the contract.' };
+const LEDGER_TABLE = String.raw`wosk_(queue|attempt|monitor|callback|follow_up|discrepancy|audit|state)\b`;
+const message = 'SQL on the ledger is written in activities/ledger/, as a named operation.';
 
 export default tseslint.config(
   { ignores: ['dist', '.wosk'] },
@@ -24,22 +20,18 @@ export default tseslint.config(
       '@typescript-eslint/consistent-type-imports': ['error', { disallowTypeAnnotations: false }],
     },
   },
-  forbid(['workers/**/*.ts'], [sandbox], ['workers/cli/demo.ts', 'workers/cli/sandbox.ts']),
-  forbid(
-    ['activities/**/*.ts'],
-    [
-      sandbox,
-      workers,
-      { regex: '\\.\\./workflows/(?!contract$)', allowTypeImports: true, message: 'Use the contract.' },
-    ],
-  ),
-  forbid(
-    ['workflows/**/*.ts'],
-    [
-      sandbox,
-      workers,
-      { regex: '\\.\\./activities', allowTypeImports: true, message: 'Workflows import activity types only.' },
-      { regex: '^node:', message: 'Workflows are deterministic.' },
-    ],
-  ),
+  {
+    files: ['{workflows,activities,workers}/**/*.ts'],
+    ignores: ['activities/ledger/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: `CallExpression[callee.property.name=/(From|Into|Table|Join)$/] > Literal[value=/^${LEDGER_TABLE}/]`,
+          message,
+        },
+        { selector: `TaggedTemplateExpression[tag.name='sql'] TemplateElement[value.raw=/${LEDGER_TABLE}/]`, message },
+      ],
+    },
+  },
 );
