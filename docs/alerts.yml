@@ -16,6 +16,21 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} cannot read the ledger, so it captures and sends nothing.'
 
+      - alert: WoskNotDelivering
+        expr: max by (service, kind) (wosk_trouble{kind=~"temporal down|no worker|ledger behind|held|capture failed"}) == 1
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: '{{ $labels.service }}: {{ $labels.kind }}. wosk status says what to do.'
+
+      # Every trouble that has no rule of its own, so that a new kind is never silent.
+      - alert: WoskNeedsAPerson
+        expr: max by (service, kind) (wosk_trouble{kind!~"temporal down|no worker|ledger behind|held|capture failed|capture stalled|backlog|paused"}) == 1
+        for: 1h
+        labels: { severity: ticket }
+        annotations:
+          summary: '{{ $labels.service }}: {{ $labels.kind }}, for an hour. wosk status says what to do.'
+
       - alert: WoskCaptureStalled
         expr: time() - max by (service) (wosk_last_capture_timestamp_seconds) > 900
         for: 5m
@@ -42,7 +57,7 @@ groups:
         for: 1h
         labels: { severity: ticket }
         annotations:
-          summary: '{{ $value }} cupons may or may not be in Protheus. Look there before any --force.'
+          summary: '{{ $value }} records of {{ $labels.service }} may or may not be in Protheus. Look there before any --force.'
 
       - alert: WoskErrorsRising
         expr: delta(max by (service) (wosk_items{situacao="4"})[30m:1m]) > 100
@@ -50,28 +65,9 @@ groups:
         annotations:
           summary: Over 100 items of {{ $labels.service }} failed in half an hour. wosk status groups them by cause.
 
-      - alert: WoskItemStuck
-        expr: max by (service, situacao) (wosk_oldest_age_seconds{situacao=~"1|3|5"}) > 43200
-        labels: { severity: ticket }
-        annotations:
-          summary: An item of {{ $labels.service }} has been in situação {{ $labels.situacao }} for 12 hours.
-
       - alert: WoskSlowDestination
         expr: histogram_quantile(0.95, sum by (service, le) (rate(wosk_delivery_duration_seconds_bucket[10m]))) > 20
         for: 15m
         labels: { severity: ticket }
         annotations:
           summary: One request in twenty of {{ $labels.service }} takes over 20 seconds.
-
-      - alert: WoskFollowUpsFailing
-        expr: max by (service) (wosk_follow_ups_pending) > 0
-        for: 2h
-        labels: { severity: ticket }
-        annotations:
-          summary: A statement that marks delivered cupons in LINX keeps failing. Look for "follow-up failed" in the log.
-
-      - alert: WoskReportNotMailed
-        expr: max by (service) (wosk_report_failed) == 1
-        labels: { severity: ticket }
-        annotations:
-          summary: The failure report of {{ $labels.service }} missed a recipient. wosk report says why.

@@ -49,6 +49,9 @@ test("the gauges give the ledger's counts, ages, pause, last capture and follow-
     [`wosk_paused{${CUPOM}}`]: 1,
     [`wosk_last_capture_timestamp_seconds{${CUPOM}}`]: expect.closeTo(Date.now() / 1000, -3),
     [`wosk_follow_ups_pending{${CUPOM}}`]: 1,
+    [`wosk_healthy{${CUPOM}}`]: 0,
+    [`wosk_trouble{${CUPOM},kind="paused"}`]: 1,
+    [`wosk_trouble{${CUPOM},kind="temporal down"}`]: 0,
     'wosk_paused{service="LojaCliente"}': 0,
     'wosk_last_capture_timestamp_seconds{service="LojaCliente"}': 0,
   });

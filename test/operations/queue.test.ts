@@ -1,3 +1,4 @@
+import { getItem } from '../../activities/ledger/items';
 import { readMonitor, updateMonitor } from '../../activities/ledger/monitor';
 import { patternOf } from '../../activities/health/error-groups';
 import { listItems } from '../../workers/operations/filter';
@@ -6,8 +7,9 @@ import { lastDay } from '../../workers/operations/last-day';
 import { nearKeys } from '../../workers/operations/near-keys';
 import { planRetry, retry } from '../../workers/operations/retry';
 import { rewind } from '../../workers/operations/rewind';
-import { searchItems } from '../../workers/operations/search';
+import { searchItems, searchWidely } from '../../workers/operations/search';
 import { serviceStatus } from '../../activities/health/status';
+import { codesWithDocument } from '../../activities/services/loja-cliente/codes';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { protheusCupomFiscal as cupons } from '../../activities/services/protheus-cupom-fiscal';
 import { timestamp } from '../../activities/platform/time';
@@ -38,8 +40,13 @@ describe('finding an item', () => {
     await insertClientes(context.linx, [
       sampleCliente(1, { CODIGO_CLIENTE: '52998224725', CLIENTE_VAREJO: 'Zoé Ávila' }),
     ]);
+    await insertClientes(context.linx, [sampleCliente(2, { CODIGO_CLIENTE: 'C77', CPF_CGC: '111.444.777-35' })]);
     await captureAll(context, lojaCliente);
+    await insertClientes(context.linx, [sampleCliente(3, { CODIGO_CLIENTE: 'C88', CPF_CGC: '1234567890' })]);
     await seedCupons(context, [
+      { doc: '000007', cliente: 'C77', state: { ...REJECTED, mensagem: 'Produto 0062 não cadastrado' } },
+      { doc: '000008', cliente: 'C88', state: { ...REJECTED, mensagem: 'Produto 620 não cadastrado' } },
+      { doc: '000019', cliente: 'C888' },
       { doc: '000001' },
       { doc: '000123', cliente: '52998224725' },
       { doc: '004567' },
@@ -55,6 +62,9 @@ describe('finding an item', () => {
     '01SD0001-000123-001',
     '01SD0001/123/1',
     '01SD0001 000000123',
+    'filial 01SD0001 cupom 123',
+    'Cupom nº 123 da loja 01sd0001',
+    'Filial: 01SD0001, Série: 1, Doc: 123',
   ])('%s names one cupom', async (text) => expect(await found(text)).toEqual(['01SD0001-000123']));
 
   test('a number alone names the cupom of each branch', async () => {
@@ -70,6 +80,28 @@ describe('finding an item', () => {
     expect(await found('529.982.247-25')).toEqual(['52998224725']);
     expect(await found('avila zoe')).toEqual(['52998224725']);
     expect(await found('529.982.247-25', { related: true })).toEqual(['52998224725', '01SD0001-000123']);
+  });
+
+  const widely = async (text) => {
+    const codesWith = (document) => codesWithDocument(context.linx, document);
+    return (await searchWidely(context, text, { limit: 9, codesWith })).items.map(({ chave }) => chave.slice(0, 15));
+  };
+
+  test('a CPF finds the sales of a customer whose code is another, even one that only LINX has', async () => {
+    expect(await widely('11144477735')).toEqual(['C77', '01SD0001-000007']);
+    expect(await widely('CPF 012.345.678-90')).toEqual(['01SD0001-000008']);
+  });
+
+  test('an NFC-e key is found with dots, spaces or its prefix', async () => {
+    const { fiscal_key: key } = await getItem(context.ledger.db, (await itemNamed(context, '4567')).token);
+    const groups = key.match(/.{4}/g);
+    for (const text of [key, `NFe${key}`, groups.join('.'), `Chave: NFC-e ${groups.join(' ')}`])
+      expect(await found(text)).toEqual(['01SD0001-004567']);
+  });
+
+  test('words of a message find its items, and a number is matched whole', async () => {
+    expect((await widely('NAO CADASTRADO produto')).sort()).toEqual(['01SD0001-000007', '01SD0001-000008']);
+    expect(await widely('produto 62')).toEqual(['01SD0001-000007']);
   });
 
   test('a workflow id names its item, and wildcards and quotes are plain text', async () => {

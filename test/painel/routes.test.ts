@@ -1,8 +1,10 @@
-import { keepReconciliation } from '../../activities/jobs/reconcile/result';
+import { parse } from 'csv-parse/sync';
 import { timestamp } from '../../activities/platform/time';
 import { painel } from '../../workers/http/painel/routes';
 import { createHttpServer } from '../../workers/http/server';
 import { itemNamed, REJECTED, seedCupons, UNKNOWN } from '../operations/seed';
+import { seedDiscrepancy, seedHealthy } from '../health/seed';
+import { cupomParts, seedItems } from '../report/seed';
 import { freshContext } from '../support/context';
 
 const authorization = `Basic ${btoa('ana:secret')}`;
@@ -57,11 +59,11 @@ test('a retry touches what its confirmation counted: no protected cupom, and no 
     { doc: '000002', state: UNKNOWN },
   ]);
   const confirmation = await get(GROUP);
-  expect(confirmation.body).toMatch(/Reenviar 1 item\?.*1 cupom fica como está/s);
+  expect(confirmation.body).toMatch(/Reenviar 1 item\?.*1 item fica como está/s);
   await seedCupons(context, [{ doc: '000003', state: REJECTED }]);
 
   const done = await post('/painel/reenvio', { ...fieldsOf(confirmation), force: 'true' });
-  expect(done.body).toContain('1 item voltou para a fila');
+  expect((await get(done.headers.location)).body).toContain('1 item voltou para a fila');
   const rows = await context.ledger.db.selectFrom('wosk_queue').select('situacao').orderBy('document').execute();
   expect(rows.map(({ situacao }) => situacao)).toEqual([0, 4, 4]);
   expect(woken).toEqual(['ProtheusCupomFiscal']);
@@ -80,15 +82,97 @@ test('only a cupom that is held can be released', async () => {
   expect(await released.execute()).toEqual([{ document: '000001' }]);
 });
 
-test('the overview names the cupons that the last reconciliation found lacking', async () => {
-  await keepReconciliation(context.ledger.db, {
-    service: 'ProtheusCupomFiscal',
-    finishedAt: timestamp(),
-    counts: { missed: 2, lacking: 1 },
-    days: [],
-    lacking: [{ token: 't', cupom: '01SD0001-000009-001' }],
+test('a second post of one confirmation, at once or later, shows what the first did and retries nothing', async () => {
+  await seedCupons(
+    context,
+    [1, 2, 3].map((n) => ({ doc: `00000${n}`, state: REJECTED })),
+  );
+  const fields = fieldsOf(await get(GROUP));
+  const posts = await Promise.all([post('/painel/reenvio', fields), post('/painel/reenvio', fields)]);
+  for (const { headers } of [...posts, await post('/painel/reenvio', fields)])
+    expect((await get(headers.location)).body).toContain('3 itens voltaram');
+  expect(woken).toHaveLength(1);
+});
+
+test('a retry by filter keeps to its branch, and leaves a dismissed error', async () => {
+  await seedCupons(context, [
+    { doc: '000001', state: REJECTED },
+    { doc: '000002', state: { ...REJECTED, dismissed_at: timestamp() } },
+    { doc: '000003', filial: '01SD0002', state: REJECTED },
+  ]);
+  await post('/painel/reenvio', fieldsOf(await get(`${GROUP}&filial=01SD0001`)));
+  const rows = await context.ledger.db.selectFrom('wosk_queue').select('situacao').orderBy('document').execute();
+  expect(rows.map(({ situacao }) => situacao)).toEqual([0, 4, 4]);
+});
+
+test('P14: a cupom that Protheus lacks is not green in the overview, its list or its page', async () => {
+  await seedHealthy(context);
+  await seedCupons(
+    context,
+    [1, 2].map((n) => ({ doc: `00000${n}`, state: { situacao: 2 } })),
+  );
+  expect((await get('/painel')).body).toContain('Tudo em dia');
+  const item = await itemNamed(context, '1');
+  await seedDiscrepancy(context, item);
+  expect((await get('/painel')).body).toMatch(/<h1>1 divergência.*wosk dismiss/s);
+  expect((await get('/painel/itens?situacao=divergentes')).body).toMatch(
+    /<h1>1 item<.*000001.*Não consta no Protheus/s,
+  );
+  const { body } = await get(`/painel/item/${item.token}`);
+  expect(body).toContain('Não consta no Protheus');
+  expect(body).not.toContain('já tem este registro');
+});
+
+test('no button is offered for what it would refuse', async () => {
+  await seedCupons(context, [{ doc: '000001', state: UNKNOWN }]);
+  const paths = ['', '/itens?service=ProtheusCupomFiscal&situacao=4&cause=outcome+unknown'];
+  for (const path of [...paths, `/item/${(await itemNamed(context, '1')).token}`]) {
+    const { body } = await get(`/painel${path}`);
+    expect(body).toContain('Resultado desconhecido');
+    expect(body).not.toMatch(/Reenviar…|Liberar…/);
+  }
+});
+
+test('the pages of a list hold each item once, and its total and its export agree with them', async () => {
+  const cupom = (n) => ({
+    parts: cupomParts(n),
+    branch: n % 5 ? '01SD0001' : '01SD0002',
+    day: n % 7 ? '2026-03-01' : '2026-03-02',
+    amount: '1234.5',
+    conteudo: null,
+    ...(n % 2 && { situacao: 2, cause: null }),
   });
-  expect((await get('/painel')).body).toMatch(/2 registros recuperados.*1 cupom integrado não consta.*000009/s);
+  const seeded = await seedItems(
+    context,
+    'ProtheusCupomFiscal',
+    Array.from({ length: 350 }, (_, n) => cupom(n)),
+  );
+  const wanted = seeded.filter(({ branch, day }) => branch === '01SD0001' && day === '2026-03-01');
+  const filter = 'service=&situacao=&filial=01sd0001&de=01/03/2026&ate=2026-03-01';
+  const pages = await Promise.all([1, 2, 3].map((page) => get(`/painel/itens?${filter}&pagina=${page}`)));
+  const listed = pages.flatMap(({ body }) => [...body.matchAll(/item\/([\w-]{36})/g)].map(([, token]) => token));
+  expect(listed.sort()).toEqual(wanted.map(({ token }) => token).sort());
+  expect(pages[2].body).toMatch(/<h1>240 itens.*201 a 240 de 240/s);
+  expect(pages.map(({ body }) => body.includes('Próxima'))).toEqual([true, true, false]);
+
+  const rows = parse((await get(`/painel/itens.csv?${filter}`)).body, { bom: true, delimiter: ';', columns: true });
+  expect(rows.map(({ Token }) => Token.trim()).sort()).toEqual(listed);
+  expect((await get(`/painel/itens?${filter}&situacao=4`.replace('situacao=&', ''))).body).toContain('<h1>120 itens');
+});
+
+test('an error group names the values that it hides, and groups that are left off are counted', async () => {
+  const messages = [62, 62, 77].map((product) => `Produto ${product} não cadastrado`);
+  const others = [...'abcdefg'].map((letter) => `Erro ${letter}`);
+  await seedItems(
+    context,
+    'ProtheusCupomFiscal',
+    [...messages, ...others].map((mensagem, n) => ({ parts: cupomParts(n), mensagem })),
+  );
+  const { body } = await get('/painel');
+  expect(body).toMatch(/Produto # não cadastrado.*Produto:<\/span> 62\s\(2×\), 77/s);
+  expect(body).toMatch(/<b>3<\/b>\s*<a[^>]*>em mais 3 mensagens/);
+  const list = (await get('/painel/itens?service=ProtheusCupomFiscal&situacao=4&cause=rejected')).body;
+  expect(list.match(/group=/g)).toHaveLength(2 * 8);
 });
 
 test('a search is echoed as text, and a mangled address gets a page that says so', async () => {
@@ -100,7 +184,12 @@ test('a search is echoed as text, and a mangled address gets a page that says so
     'itens?service=x',
     'busca?q=a&q=b',
     'reenvio',
-  ])
-    statuses.push((await get(`/painel/${path}`)).statusCode);
-  expect(statuses).toEqual([400, 404, 400, 400, 400]);
+    'itens?de=31/02/2026',
+    'nada/aqui',
+  ]) {
+    const { statusCode, body } = await get(`/painel/${path}`);
+    expect(body).toContain('Voltar à visão geral');
+    statuses.push(statusCode);
+  }
+  expect(statuses).toEqual([400, 404, 400, 400, 400, 400, 404]);
 });

@@ -6,13 +6,15 @@ import { parse } from 'csv-parse/sync';
 import { simpleParser } from 'mailparser';
 import { createTransport } from 'nodemailer';
 import { updateMonitor } from '../../activities/ledger/monitor';
-import { setPaused, writeState } from '../../activities/ledger/state';
+import { setPaused } from '../../activities/ledger/state';
 import { transportOptions } from '../../activities/mail/smtp';
 import { writeReport } from '../../activities/jobs/report/file';
-import { causeAdvice } from '../../activities/jobs/report/labels';
-import { lastMailed, sendReport } from '../../activities/jobs/report/send';
+import { causeAdvice } from '../../activities/health/labels';
+import { keepMailed, lastMailed } from '../../activities/ledger/mailed';
+import { sendReport } from '../../activities/jobs/report/send';
 import { SERVICES } from '../../activities/services';
 import { startSmtp } from '../../sandbox/smtp';
+import { seedDiscrepancy, seedHealthy, seedWorker } from '../health/seed';
 import { freshContext } from '../support/context';
 import { ago, cupomParts, HOUR, seedItems } from './seed';
 
@@ -27,7 +29,9 @@ beforeEach(async () => {
     MAIL_FROM: 'wosk@example.com',
     MAIL_TO: 'ti@example.com',
     MAIL_TO_PROTHEUS_CUPOM_FISCAL: 'fiscal@example.com; caixa@example.com',
+    PANEL_URL: 'https://wosk.example.com/painel/',
   });
+  await seedHealthy(context);
 });
 afterEach(() => Promise.all([smtp.close(), context.drop()]));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -70,15 +74,15 @@ test('R1: the cliente report has the name and the document, and the CFOP report 
     { parts: ['7'], row: { CLIENTE_VAREJO: 'JOÃO SÁ', CPF_CGC: '01234567890' } },
   ]);
   await seedItems(context, cfop.name, [{ parts: ['100', '1', '0'] }]);
-  expect((await mailOf(cliente)).html).toContain('<td>JOÃO SÁ</td><td>01234567890</td>');
-  expect((await mailOf(cfop)).html).toContain('<td>100-1-0</td>');
+  expect((await mailOf(cliente)).html).toContain('Cliente JOÃO SÁ · Documento 01234567890');
+  expect((await mailOf(cfop)).html).toContain('>100-1-0</a>');
   expect(smtp.mails.map(({ to }) => to)).toEqual([['ti@example.com'], ['ti@example.com']]);
 });
 
 test('R2: items in 1, 3 or 5 are reported only once they have stayed past STUCK_AFTER', async () => {
   await seedCupons(...[1, 3, 5].map((situacao) => ({ n: situacao, situacao, cause: null })));
   expect(await outcome()).toBe('nothing');
-  await setAll({ data: ago(2 * HOUR) });
+  await setAll({ data: ago(2 * HOUR), data_adicionado: ago(2 * HOUR) });
   const { subject, text } = await mailOf(cupom);
   expect(subject).toContain('3 registros parados');
   expect(text).toMatch(/Enviando: 1\n.*Suspenso: 1\n.*Aguardando retorno: 1\n/s);
@@ -93,14 +97,37 @@ test('R2: a stalled capture, and a backlog that no error tells of, are news', as
   expect((await mailOf(cupom)).subject).toContain('envio pausado');
 });
 
+test('P14: a discrepancy is news, with its link and the command that settles it, and a dismissed error is none', async () => {
+  const [lacking] = await seedCupons({ n: 1, situacao: 2, cause: null }, { n: 2, dismissed_at: ago(1) });
+  expect(await outcome()).toBe('nothing');
+  await seedDiscrepancy(context, lacking);
+  const { subject, html, text } = await mailOf(cupom);
+  expect(subject).toContain('1 divergência');
+  for (const body of [html, text]) {
+    for (const shown of [
+      'wosk dismiss',
+      'Não consta no Protheus',
+      `https://wosk.example.com/painel/item/${lacking.token}`,
+    ])
+      expect(body).toContain(shown);
+    expect(body).not.toMatch(/Não é preciso fazer nada|000002/);
+  }
+});
+
+test('the mail tells of a stopped worker', async () => {
+  await seedWorker(context, { roles: ['capture', 'illi'] });
+  expect((await mailOf(cupom)).text).toMatch(/Integração parada.*wosk worker --roles protheus/s);
+  expect(await outcome(cliente)).toBe('nothing');
+});
+
 test('R2: no mail for nothing, the same news once a day, and one mail on recovery', async () => {
   expect(await outcome()).toBe('nothing');
   await seedCupons({ n: 1 });
   expect([await outcome(), await outcome()]).toEqual(['sent', 'unchanged']);
   await seedCupons({ n: 2 });
   expect(await outcome()).toBe('sent');
-  await writeState(context.ledger.db, `report/${cupom.name}`, {
-    ...(await lastMailed(context, cupom)),
+  await keepMailed(context.ledger.db, cupom.name, {
+    ...(await lastMailed(context.ledger.db, cupom.name)),
     at: ago(25 * HOUR),
   });
   expect([await outcome(), await outcome()]).toEqual(['sent', 'unchanged']);
@@ -124,11 +151,11 @@ test('R2: past 200 rows, all are attached, and errors do not crowd out a stuck i
     n: 999,
     situacao: 3,
     cause: null,
-    data: ago(2 * HOUR),
+    data_adicionado: ago(2 * HOUR),
   });
   const { html, attachments } = await mailOf(cupom);
   expect(html.match(/Token /g)).toHaveLength(200);
-  expect(html).toContain('<td>000999</td>');
+  expect(html).toContain('LQ_DOC 000999');
   expect(rowsOf(attachments[0].content)).toHaveLength(251);
 });
 
@@ -175,10 +202,10 @@ test('R3: a stalled server is reported, changes no item, and the news goes with 
   smtp.stall();
   const hurried = { ...context, settings: { ...context.settings, SMTP_TIMEOUT: 300 } };
   await expect(sendReport(hurried, cupom)).rejects.toThrow('no answer within SMTP_TIMEOUT');
-  expect(await lastMailed(context, cupom)).toMatchObject({ failed: true });
+  expect(await lastMailed(context.ledger.db, cupom.name)).toMatchObject({ failed: true });
   smtp.stall(false);
   expect(await outcome()).toBe('sent');
-  expect(await lastMailed(context, cupom)).toMatchObject({ failed: false });
+  expect(await lastMailed(context.ledger.db, cupom.name)).toMatchObject({ failed: false });
   expect(await allItems()).toEqual(before);
 });
 

@@ -7,7 +7,7 @@ import { audit } from '../../activities/ledger/history';
 import { isPaused } from '../../activities/ledger/state';
 import { nearKeys, type NearKey } from '../operations/near-keys';
 import { rewind } from '../operations/rewind';
-import { settling, type Captured, type Settling } from '../operations/settling';
+import { progressOf, type Captured, type Progress } from '../operations/progress';
 import { parseTypedDate } from '../../activities/platform/typed-date';
 import { serviceNamed } from '../../activities/services/service';
 import type { Service } from '../../activities/capture/service';
@@ -76,7 +76,7 @@ async function capture(context: Context, service: Service, keys: string[], optio
   if (!options.json) output(lines, {}, () => lines);
   const settled = options.wait ? await waitFor(context, service, captured, Date.now() + timeout) : undefined;
   if (options.json) output({ ...data, settled }, options, () => []);
-  else if (settled) output(settled, {}, describeSettling);
+  else if (settled) output(settled, {}, describeProgress);
 }
 
 async function keysOf(service: Service, typed: string[], options: Options): Promise<string[]> {
@@ -133,7 +133,7 @@ async function captureCycle(context: Context, service: Service, options: Options
 async function waitFor({ ledger }: Context, { destination }: Service, captured: Captured, deadline: number) {
   const bar = progressBar('Waiting');
   for (let pause = 100; ; pause = Math.min(1000, pause * 1.5)) {
-    const counts = await settling(ledger.db, captured);
+    const counts = await progressOf(ledger.db, captured);
     const done = counts.delivered + counts.failed + counts.waiting;
     const paused = await isPaused(ledger.db, destination);
     if (counts.moving && !paused && Date.now() < deadline) {
@@ -152,7 +152,7 @@ async function waitFor({ ledger }: Context, { destination }: Service, captured: 
   }
 }
 
-function describeSettling({ delivered, failed, waiting }: Settling): string[] {
+function describeProgress({ delivered, failed, waiting }: Progress): string[] {
   const counts = `${grouped(delivered)} delivered, ${grouped(failed)} in error, ${grouped(waiting)} waiting for something else.`;
   return [failed || waiting ? `${counts} See "wosk queue list".` : counts];
 }

@@ -1,36 +1,58 @@
-import type { ItemStory, Link } from '../operations/item-story';
-import { DESTINATION_LABELS } from '../../activities/jobs/report/labels';
+import { DESTINATION_LABELS } from '../../activities/health/labels';
+import { stateOf } from '../../activities/ledger/item-state';
 import { cut } from '../../activities/platform/text';
 import { ageOf, displayTime } from '../../activities/platform/time';
-import { Situacao, type Cause } from '../../workflows/contract';
+import type { FinalCause } from '../../workflows/contract';
+import type { ItemStory, Link } from '../operations/item-story';
 import { counted, table } from './output';
-import { stateOf } from './queue-words';
+import { stateName } from './queue-words';
+import { worded } from './trouble-words';
 
 const CONTENT_WIDTH = 150;
 
-function nextStep({ item, destination, paused }: ItemStory): string {
+function nextStep({ item, destination, stoppedBy, discrepancies }: ItemStory): string {
   const [retry, release] = ['retry', 'release'].map((command) => `wosk queue ${command} ${item.token}`);
+  const dismiss = `wosk dismiss ${item.token} --reason TEXT`;
   const name = DESTINATION_LABELS[destination];
-  const byCause: Record<Cause, string> = {
-    unreachable: `It is sent again by itself once ${name} answers.`,
-    incomplete: `It goes by itself once LINX has the missing lines. To send it as it is: ${release}`,
-    'outcome unknown': `Look for it in Protheus. If it is there, it settles by itself. Only if it is not: ${retry} --force`,
+  const stop = stoppedBy && worded(stoppedBy);
+  const byCause: Record<FinalCause, string> = {
     rejected: `Mend what the message names, then: ${retry}`,
     invalid: `Nothing was sent. Mend the record in LINX, then: ${retry}`,
     cycle: `Mend the origin of the troca in LINX, then: ${retry}`,
-    duplicate: `It was not sent, as it is the same sale as another cupom. If it is not, mend it in LINX, then: ${retry}`,
+    duplicate: `It was not sent. If it is the same sale as the other cupom: ${dismiss}. If not, mend it in LINX, then: ${retry}`,
   };
-  if (item.cause) return byCause[item.cause];
-  if (item.situacao === Situacao.success) return `Nothing: ${name} has it.`;
-  if (item.situacao === Situacao.awaitingCallback) return 'Protheus took it, and has yet to call back with the result.';
-  if (item.blocker_type) return `It goes by itself once the wait is over. To send it as it is: ${release}`;
-  return paused ? `Sending is paused: wosk resume ${destination}` : 'A worker sends it in its turn.';
+  if (item.dismissed_at) return `Nothing: it was dismissed. To send it after all: ${retry}`;
+  if (discrepancies.some(({ dismissed_at }) => !dismissed_at)) {
+    return `Check it in Protheus, then: ${dismiss}. Only if Protheus lacks it: ${retry} --force`;
+  }
+  const state = stateOf(item);
+  switch (state.kind) {
+    case 'failed':
+      return byCause[state.cause];
+    case 'unreachable':
+      return `It is sent again by itself once ${name} answers.`;
+    case 'outcome unknown':
+      return `Look for it in Protheus. If it is there, it settles by itself. Only if it is not: ${retry} --force`;
+    case 'lines missing':
+      return `It goes by itself once LINX has the missing lines. To send it as it is: ${release}`;
+    case 'cliente missing':
+    case 'origin missing':
+    case 'dependency missing':
+      return `It goes by itself once the wait is over. To send it as it is: ${release}`;
+    case 'awaiting callback':
+      return 'Protheus took it, and has yet to call back with the result.';
+    case 'pending':
+    case 'sending':
+      return stop ? `${stop.text} Run: ${stop.command}` : 'A worker sends it in its turn.';
+    case 'delivered':
+      return discrepancies.length ? 'Nothing: its discrepancy was dismissed.' : `Nothing: ${name} has it.`;
+  }
 }
 
 function waitsFor({ type, key, item }: Link): string {
   if (type === 'linhas') return 'its lines in LINX';
   if (type === 'cliente') return `cliente ${key} to be in Protheus`;
-  return `cupom ${key}: ${item ? [stateOf(item), item.cause && item.mensagem].filter(Boolean).join(', ') : 'not in the ledger'}`;
+  return `${type === 'cupom' ? 'cupom' : 'record'} ${key}: ${item ? [stateName(item), item.cause && item.mensagem].filter(Boolean).join(', ') : 'not in the ledger'}`;
 }
 
 const section = (title: string, lines: string[]): string[] => (lines.length ? ['', title, ...lines] : []);
@@ -51,11 +73,19 @@ function contentLines(conteudo: string | null, full: boolean): string[] {
 }
 
 export function describeStory(story: ItemStory, full: boolean): string[] {
-  const { item, attempts, earlierAttempts, blockers, actions, followUps } = story;
+  const { item, sale, discrepancies, attempts, earlierAttempts, blockers, actions, followUps } = story;
   const facts = [
     ['Item', `${item.acao} ${item.chave}`],
-    ['State', `${stateOf(item)}, situação ${item.situacao}, since ${displayTime(item.data)} (${ageOf(item.data)} ago)`],
+    [
+      'State',
+      `${stateName(item)}, situação ${item.situacao}, since ${displayTime(item.data)} (${ageOf(item.data)} ago)`,
+    ],
+    ['Sale', sale && [sale.day, sale.amount, sale.customer, sale.nfceKey].filter(Boolean).join(', ')],
     ['Message', item.mensagem],
+    ...discrepancies.map((found) => [
+      'Differs',
+      `${found.dismissed_at ? 'dismissed ' : ''}discrepancy (${found.kind}): ${found.detail}`,
+    ]),
     ...blockers.map((link, i) => [i ? '  which waits for' : 'Waits for', waitsFor(link)]),
     ['Same sale as', item.duplicate_of],
     ['Next', nextStep(story)],
@@ -68,14 +98,14 @@ export function describeStory(story: ItemStory, full: boolean): string[] {
     attempt.kind,
     attempt.status && `HTTP ${attempt.status}`,
     attempt.duration_ms === null ? '' : `${attempt.duration_ms} ms`,
-    stateOf(attempt),
+    stateName(attempt),
     attempt.zb_id ? `ZB_ID ${attempt.zb_id} ${attempt.message}` : attempt.message,
   ]);
   const bodies = attempts.flatMap(({ started_at, request, reply }) => [
     ...section(`Sent at ${displayTime(started_at)}`, request ? [request] : []),
     ...section(`Answer of ${displayTime(started_at)}`, reply ? [reply] : []),
   ]);
-  const actionRows = actions.map(({ at, actor, action }) => [displayTime(at), action, actor]);
+  const actionRows = actions.map(({ at, actor, action, detail }) => [displayTime(at), action, actor, detail]);
   const followUpRows = followUps.map(({ name, failures, message }) => [name, counted(failures, 'failure'), message]);
   return [
     ...table(facts.filter(([, value]) => value)),

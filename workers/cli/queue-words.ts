@@ -19,8 +19,8 @@ export const STATE_NAMES: Record<Situacao, string> = {
   [Situacao.awaitingCallback]: 'callback',
 };
 
-export const stateOf = ({ situacao, cause }: Pick<Listed, 'situacao' | 'cause'>): string =>
-  cause ? `${STATE_NAMES[situacao]} (${cause})` : STATE_NAMES[situacao];
+export const stateName = (item: Pick<Listed, 'situacao' | 'cause'> & Partial<Pick<Listed, 'dismissed_at'>>): string =>
+  STATE_NAMES[item.situacao] + (item.cause ? ` (${item.cause}${item.dismissed_at ? ', dismissed' : ''})` : '');
 
 export function itemTable(items: readonly Listed[]): string[] {
   return table([
@@ -28,7 +28,7 @@ export function itemTable(items: readonly Listed[]): string[] {
     ...items.map((item) => [
       item.acao,
       item.chave,
-      stateOf(item),
+      stateName(item),
       displayTime(item.data),
       cut(item.mensagem ?? '', 80),
     ]),
@@ -37,10 +37,15 @@ export function itemTable(items: readonly Listed[]): string[] {
 
 export interface FilterOptions extends Omit<Filter, 'situacoes'> {
   situacao?: Situacao[];
+  day?: string;
+  discrepancies?: boolean;
 }
 
 const CAUSES = [...FINAL_CAUSES, ...OPEN_CAUSES];
-const CRITERIA = ['situacao', 'cause', 'message', 'group', 'branch', 'since', 'until'] as const;
+// prettier-ignore
+const CRITERIA = [
+  'situacao', 'cause', 'message', 'group', 'branch', 'day', 'since', 'until', 'dismissed', 'discrepancies',
+] as const;
 const MOST_MATCHES = 20;
 
 function parseCause(typed: string): Cause {
@@ -73,7 +78,8 @@ export function withFilterOptions(command: Command, byDefault: string): Command 
     .option('--cause <cause>', CAUSES.join(', '), parseCause)
     .option('--message <text>', 'part of the message', filled)
     .option('--group <id>', 'a group of similar errors, from "wosk status"', filled)
-    .option('--branch <filial>', 'cupons of this branch', filled)
+    .option('--branch <filial>', 'items of this branch', filled)
+    .option('--day <date>', 'sales of this day', (date) => parseTypedDate(date).slice(0, 10))
     .option('--since <date>', 'last changed at or after, in São Paulo time', (date) => ledgerTime(parseTypedDate(date)))
     .option('--until <date>', 'last changed up to', (date) => ledgerTime(parseTypedEnd(date)));
 }
@@ -83,11 +89,14 @@ export const hasCriteria = (options: FilterOptions): boolean => CRITERIA.some((n
 export const serviceOf = ({ services }: LedgerContext, { service }: FilterOptions): string | undefined =>
   service && serviceNamed(services, service).name;
 
+/** It leaves out dismissed errors unless they are asked for, so that no retry by filter sends one. */
 export function filterOf(context: LedgerContext, options: FilterOptions, byDefault: readonly Situacao[]): Filter {
-  const { situacao, cause, message, group, branch, since, until } = options;
+  const { situacao, cause, message, group, branch, day, since, until, dismissed = false, discrepancies } = options;
   if (since && until && since > until) throw new WoskError('--since is after --until.');
-  const situacoes = [...new Set(situacao ?? (cause || group ? [Situacao.error] : byDefault))];
-  return { situacoes, service: serviceOf(context, options), cause, message, group, branch, since, until };
+  const implied = cause || group || dismissed ? [Situacao.error] : discrepancies ? Object.values(Situacao) : byDefault;
+  const situacoes = [...new Set(situacao ?? implied)];
+  const criteria = { cause, branch, firstDay: day, lastDay: day, since, until, dismissed, discrepant: discrepancies };
+  return { situacoes, service: serviceOf(context, options), message, group, ...criteria };
 }
 
 /** The one item that these words name. Where several match, it lists them and fails. */

@@ -1,9 +1,10 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { WoskError } from '../../activities/platform/errors';
+import { codesWithDocument } from '../../activities/services/loja-cliente/codes';
 import { listItems, UNDELIVERED } from '../operations/filter';
 import { itemStory } from '../operations/item-story';
-import { searchItems } from '../operations/search';
-import { output } from './output';
+import { searchWidely } from '../operations/search';
+import { output, warn } from './output';
 import { retryCommand, type RetryOptions } from './queue-retry';
 import { describeStory } from './queue-show';
 import * as words from './queue-words';
@@ -26,7 +27,9 @@ export function queueCommand(program: Command): void {
   words
     .withFilterOptions(queue.command('list'), 'all but delivered')
     .description('list the newest items that match a filter or a search')
-    .argument('[text...]', ITEM)
+    .argument('[text...]', `${ITEM}; or words of a message`)
+    .option('--discrepancies', 'posted items that differ from LINX or Protheus')
+    .option('--dismissed', 'the errors that were dismissed')
     .option('--limit <count>', 'how many to list', wholeNumber(1, MOST_LISTED), 50)
     .action(list);
 
@@ -60,12 +63,20 @@ function list(text: string[], options: Options & { limit: number }): Promise<voi
     if (text.length && words.hasCriteria(options)) throw new WoskError('Give either a text to find or a filter.');
     const filter = words.filterOf(context, options, UNDELIVERED);
     const { items, more } = text.length
-      ? await searchItems(context.ledger, text.join(' '), { service: filter.service, limit, related: true })
+      ? await searchWidely(context, text.join(' '), { service: filter.service, limit, codesWith })
       : await listItems(context, filter, limit);
     output({ items, more }, options, () => [
       ...(items.length ? words.itemTable(items) : ['No item matches.']),
       ...(more ? [`There are more than these ${limit}: raise --limit, or narrow the filter.`] : []),
     ]);
+  });
+}
+
+/** A search goes on without LINX, and says what it may then miss. */
+function codesWith(document: string): Promise<string[]> {
+  return withContext(({ linx }) => codesWithDocument(linx, document)).catch(() => {
+    warn('LINX did not say who has this document, so sales of a customer that the ledger lacks are not listed.');
+    return [];
   });
 }
 
@@ -88,7 +99,9 @@ function releaseItem(named: string[], options: Options): Promise<void> {
     const outcome = await release(context, token, actor(), wakeUp());
     if (outcome === 'no items') throw new WoskError(`${chave} has no item, and a cupom is never sent without one.`);
     if (outcome === 'not held') {
-      throw new WoskError(`Only a suspended or incomplete cupom can be released. ${chave} is: ${words.stateOf(item)}.`);
+      throw new WoskError(
+        `Only a suspended or incomplete cupom can be released. ${chave} is: ${words.stateName(item)}.`,
+      );
     }
     await promptWorkers([item.acao]);
     output({ token, chave, outcome }, options, () => [`Released ${chave}. It is sent as it is.`]);

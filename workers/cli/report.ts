@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { Context } from '../setup/context';
 import { messageOf } from '../../activities/platform/errors';
 import type { ReportResult } from '../../activities/jobs/report/send';
 import { serviceNamed } from '../../activities/services/service';
 import type { Service } from '../../activities/capture/service';
-import { withContext } from './session';
+import type { LedgerContext } from '../operations/filter';
+import { withLedger } from './session';
 
 const OUTCOMES: Record<ReportResult['outcome'], string> = {
   sent: 'sent',
@@ -22,7 +22,7 @@ export function reportCommand(program: Command): void {
     .option('--out <file>', 'write .html, .txt or (every row of one service) .csv, and mail nothing')
     .option('--json', 'print the result as JSON')
     .action((name: string | undefined, { out, json }: { out?: string; json?: boolean }) =>
-      withContext(async (context) => {
+      withLedger(async (context) => {
         const services = name ? [serviceNamed(context.services, name)] : context.services;
         if (out === undefined) return mail(context, services, json);
         const { writeReport } = await import('../../activities/jobs/report/file.js');
@@ -33,7 +33,7 @@ export function reportCommand(program: Command): void {
 }
 
 /** One service's failure does not keep the others' reports from going. */
-async function mail(context: Context, services: readonly Service[], json = false): Promise<void> {
+async function mail(context: LedgerContext, services: readonly Service[], json = false): Promise<void> {
   const { RecipientsRefused, sendReport } = await import('../../activities/jobs/report/send.js');
   const results = [];
   for (const service of services) {

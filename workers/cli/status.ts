@@ -1,27 +1,69 @@
 import type { Command } from 'commander';
+import type { MessageGroup } from '../../activities/health/error-groups';
+import { findTroubles } from '../../activities/health/health';
 import { serviceStatus, SITUACAO_NAMES, type ServiceStatus } from '../../activities/health/status';
-import { serviceNamed } from '../../activities/services/service';
+import { affects } from '../../activities/health/trouble';
+import { runningWorkers } from '../../activities/ledger/signs-of-life';
 import { ageOf, span } from '../../activities/platform/time';
+import { serviceNamed } from '../../activities/services/service';
 import { Situacao } from '../../workflows/contract';
-import { counted, output, table } from './output';
+import type { LedgerContext } from '../operations/filter';
+import { counted, grouped, output, table, warn } from './output';
 import { STATE_NAMES } from './queue-words';
 import { withLedger } from './session';
+import { worded, type WordedTrouble } from './trouble-words';
+
+const TEMPORAL_TIMEOUT_MS = 2000;
+const SOMEONE_MUST_LOOK = 2;
 
 export function statusCommand(program: Command): void {
   program
     .command('status')
-    .description('counts, lag, oldest item and errors by cause, for each service')
+    .description('whether all is well, with the counts, lag, oldest item and errors of each service')
     .argument('[service]')
+    .option('--check', `exit with status ${SOMEONE_MUST_LOOK} if someone must look`)
     .option('--json', 'print JSON')
-    .action((name: string | undefined, options: { json?: boolean }) =>
+    .action((name: string | undefined, options: { json?: boolean; check?: boolean }) =>
       withLedger(async (context) => {
         const services = name ? [serviceNamed(context.services, name)] : context.services;
-        output(await Promise.all(services.map((service) => serviceStatus(context, service))), options, describe);
+        const paused = await askForPausedCaptures({ ...context, services });
+        const troubles = (await findTroubles(context, services, paused)).map(worded);
+        const statuses = await Promise.all(
+          services.map(async (service) => {
+            const own = troubles.filter((trouble) => affects(trouble, service));
+            return { ...(await serviceStatus(context, service)), healthy: !own.length, troubles: own };
+          }),
+        );
+        output(statuses, options, () => [...describe(statuses), '', ...verdict(troubles)]);
+        if (options.check && troubles.length) process.exitCode = SOMEONE_MUST_LOOK;
       }),
     );
 }
 
-function describe(statuses: ServiceStatus[]): string[] {
+/** The workers' word on a pause can be ten seconds old. Temporal is not asked while no worker can reach it. */
+async function askForPausedCaptures({ ledger, services }: LedgerContext): Promise<string[] | undefined> {
+  if (!(await runningWorkers(ledger.db)).some((worker) => worker.reachesTemporal)) return undefined;
+  const [{ withTemporal }, { pausedCaptures }] = await Promise.all([
+    import('../setup/temporal.js'),
+    import('../operations/paused-captures.js'),
+  ]);
+  const names = services.map(({ name }) => name);
+  return withTemporal((client) => pausedCaptures(client, names, TEMPORAL_TIMEOUT_MS)).catch(() => {
+    warn('Temporal did not answer this command. What follows of it is what the workers last saw.');
+    return undefined;
+  });
+}
+
+function verdict(troubles: readonly WordedTrouble[]): string[] {
+  if (!troubles.length) return ['All is well.'];
+  const lines = troubles.flatMap((trouble) => [
+    `  ${'service' in trouble ? `${trouble.service}: ` : ''}${trouble.text}`,
+    `    ${trouble.command}`,
+  ]);
+  return ['Someone must look:', ...lines];
+}
+
+function describe(statuses: readonly ServiceStatus[]): string[] {
   const overview = table([
     ['service', ...SITUACAO_NAMES.map((name) => STATE_NAMES[Situacao[name]]), 'lag', 'last capture'],
     ...statuses.map(({ service, counts, lagMs, capture }) => [
@@ -32,27 +74,41 @@ function describe(statuses: ServiceStatus[]): string[] {
     ]),
   ]);
   const notes = statuses.flatMap((status) => {
-    const lines = notesOn(status);
+    const lines = [...notesOn(status), ...errorTable(status), ...discrepancyTable(status)];
     return lines.length ? ['', status.service, ...lines.map((line) => `  ${line}`)] : [];
   });
   const hint = ['', 'See a group with "wosk queue list --group ID", and resend it with "wosk queue retry --group ID".'];
   return [...overview, ...notes, ...(statuses.some(({ errors }) => errors.length) ? hint : [])];
 }
 
-function notesOn({ destination, paused, capture, oldest, followUps, errors }: ServiceStatus): string[] {
-  const notes = [
-    paused && `PAUSED: nothing is sent until "wosk resume ${destination}".`,
-    capture.state === 'problema' && `CAPTURE PROBLEM: ${capture.message}`,
+function notesOn({ oldest, followUps, dismissed }: ServiceStatus): string[] {
+  return [
     oldest && `Oldest open item: ${oldest.chave} (${STATE_NAMES[oldest.situacao]} for ${ageOf(oldest.data)})`,
     followUps > 0 && `${counted(followUps, 'follow-up statement')} yet to succeed in LINX.`,
-  ];
-  const groups = errors.flatMap(({ cause, count, messages }) => {
-    const rest = messages.reduce((left, group) => left - group.count, count);
-    const rows = messages.map((group) => [group.count, cause, group.id, group.pattern]);
-    return rest ? [...rows, [rest, cause, '', '(other messages)']] : rows;
+    dismissed > 0 && `${counted(dismissed, 'dismissed error')} not counted. See "wosk queue list --dismissed".`,
+  ].filter((note) => typeof note === 'string');
+}
+
+const valueLines = ({ values }: MessageGroup): string[] =>
+  values.map(({ label, distinct, commonest }) => {
+    const rest = distinct > commonest.length ? ` and ${grouped(distinct - commonest.length)} more` : '';
+    return `  ${label}: ${commonest.map(({ value }) => value).join(', ')}${rest}`;
   });
-  return [
-    ...notes.filter((note) => typeof note === 'string'),
-    ...(groups.length ? table([['errors', 'cause', 'group', 'message'], ...groups]) : []),
-  ];
+
+function errorTable({ errors }: ServiceStatus): string[] {
+  const rows = errors.flatMap(({ cause, messages, others }) => [
+    ...messages.flatMap((group) => [
+      [group.count, cause, group.id, group.pattern],
+      ...valueLines(group).map((line) => ['', '', '', line]),
+    ]),
+    ...(others.count ? [[others.count, cause, '', `(${counted(others.groups, 'other message')})`]] : []),
+  ]);
+  return rows.length ? table([['errors', 'cause', 'group', 'message'], ...rows]) : [];
+}
+
+function discrepancyTable({ discrepancies: { count, first } }: ServiceStatus): string[] {
+  if (!count) return [];
+  const rows = first.map(({ kind, chave, detail }) => [kind, chave, detail]);
+  const rest = `And ${grouped(count - first.length)} more. See "wosk queue list --discrepancies".`;
+  return [...table([['discrepancy', 'key', 'what differs'], ...rows]), ...(count > first.length ? [rest] : [])];
 }

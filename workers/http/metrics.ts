@@ -3,7 +3,9 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Context } from '../setup/context';
 import { safeMessage } from '../../activities/platform/errors';
 import { serviceStatus, SITUACAO_NAMES, type ServiceStatus } from '../../activities/health/status';
-import { lastMailed } from '../../activities/jobs/report/send';
+import { findTroubles } from '../../activities/health/health';
+import { affects, TROUBLE_KINDS, type Trouble } from '../../activities/health/trouble';
+import { lastMailed } from '../../activities/ledger/mailed';
 import { epochOf } from '../../activities/platform/time';
 import { FINAL_CAUSES, OPEN_CAUSES, Situacao } from '../../workflows/contract';
 
@@ -12,13 +14,30 @@ export const CACHE_MS = 5000;
 /** Under Prometheus's default timeout, so that a hung ledger does not take the other metrics with it. */
 const LEDGER_DEADLINE_MS = 8000;
 
-type Reading = ServiceStatus & { reportFailed: boolean };
+type Reading = ServiceStatus & { troubles: Trouble[]; reportFailed: boolean };
 type Sample = [labels: Record<string, string | number>, value: number];
+
+/** The ledger's own outage has `wosk_ledger_up`. */
+const KINDS_SEEN_IN_LEDGER = TROUBLE_KINDS.filter((kind) => kind !== 'ledger down');
 
 const secondsSince = (time?: string): number => (time ? Math.max(0, Date.now() - epochOf(time)) / 1000 : 0);
 
 /** Every series is present even at zero, so that an alert on it ends. No label comes from a record. */
 const GAUGES: Record<string, { help: string; by?: string; samples(reading: Reading): Sample[] }> = {
+  wosk_healthy: {
+    help: '1 while all is well with the service, as "wosk status --check" judges it.',
+    samples: ({ troubles }) => [[{}, Number(!troubles.length)]],
+  },
+  wosk_trouble: {
+    help: '1 for each kind of trouble that affects the service.',
+    by: 'kind',
+    samples: ({ troubles }) =>
+      KINDS_SEEN_IN_LEDGER.map((kind) => [{ kind }, Number(troubles.some((trouble) => trouble.kind === kind))]),
+  },
+  wosk_discrepancies: {
+    help: 'Discrepancies of posted records that nobody has dismissed.',
+    samples: ({ discrepancies }) => [[{}, discrepancies.count]],
+  },
   wosk_items: {
     help: 'Items in the ledger, by situação: 0 pending, 1 sending, 2 success, 3 suspended, 4 error, 5 awaiting callback.',
     by: 'situacao',
@@ -55,7 +74,7 @@ const GAUGES: Record<string, { help: string; by?: string; samples(reading: Readi
     samples: ({ capture }) => [[{}, capture.finishedAt ? epochOf(capture.finishedAt) / 1000 : 0]],
   },
   wosk_follow_ups_pending: {
-    help: "The site's statements that have yet to succeed for delivered cupons.",
+    help: "The site's statements that have yet to succeed for delivered records.",
     samples: ({ followUps }) => [[{}, followUps]],
   },
   wosk_report_failed: {
@@ -118,10 +137,12 @@ function ledgerGauges(context: Context, registry: Registry): () => Promise<void>
 
   async function read(): Promise<Reading[] | undefined> {
     try {
+      const troubles = await findTroubles(context, context.services);
       return await Promise.all(
         context.services.map(async (service) => ({
           ...(await serviceStatus(context, service)),
-          reportFailed: (await lastMailed(context, service)).failed,
+          troubles: troubles.filter((trouble) => affects(trouble, service)),
+          reportFailed: (await lastMailed(context.ledger.db, service.name)).failed,
         })),
       );
     } catch (error) {

@@ -1,11 +1,15 @@
-import type { Selectable } from 'kysely';
-import { WorkflowId, type Destination } from '../../workflows/contract';
+import { findTroubles } from '../../activities/health/health';
+import { stopsDelivery, type Trouble } from '../../activities/health/trouble';
+import { discrepanciesOf } from '../../activities/ledger/discrepancies';
+import { itemHistory, type ItemHistory } from '../../activities/ledger/item-history';
 import { getItem, partsOfItem } from '../../activities/ledger/items';
-import { isPaused } from '../../activities/ledger/state';
-import type { AttemptTable, AuditTable, FollowUp, Item, LedgerDb } from '../../activities/ledger/tables';
-import { serviceNamed } from '../../activities/services/service';
+import { itemWithBlocker } from '../../activities/ledger/listing';
+import type { Discrepancy, Item, LedgerDb } from '../../activities/ledger/tables';
 import { labelOf } from '../../activities/services/protheus-cupom-fiscal/cupom';
-import { LISTED, type LedgerContext, type Listed } from './filter';
+import { serviceNamed } from '../../activities/services/service';
+import { WorkflowId, type Destination } from '../../workflows/contract';
+import type { LedgerContext, Listed } from './filter';
+import { saleOf, type Sale } from './item-rows';
 
 /** One link of the chain that holds an item back. `item` is missing where the ledger does not have it. */
 export interface Link {
@@ -15,49 +19,46 @@ export interface Link {
 }
 
 /** All that the ledger knows of one item. */
-export interface ItemStory {
+export interface ItemStory extends ItemHistory {
   item: Item;
+  sale?: Sale;
   destination: Destination;
   paused: boolean;
-  /** The latest ones, oldest first. */
-  attempts: Selectable<AttemptTable>[];
-  earlierAttempts: number;
+  /** What keeps its service from sending at all, if anything does. */
+  stoppedBy?: Trouble;
   blockers: Link[];
-  actions: Selectable<AuditTable>[];
-  followUps: FollowUp[];
+  discrepancies: Discrepancy[];
   workflowId: string;
   runUrl: string;
 }
 
-type Held = Pick<Item, 'token' | 'blocker_type' | 'blocker_key' | 'blocker_token'>;
+type Blocked = Pick<Item, 'token' | 'blocker_type' | 'blocker_key' | 'blocker_token'>;
 
 const MOST_ROWS = 50;
 
 export async function itemStory(context: LedgerContext, token: string, namespace: string): Promise<ItemStory> {
   const { db } = context.ledger;
   const item = await getItem(db, token);
-  const { destination } = serviceNamed(context.services, item.acao);
-  const ofItem = db.selectFrom('wosk_attempt').where('token', '=', token);
-  const [attempts, { count }, actions, followUps, blockers, paused] = await Promise.all([
-    ofItem.selectAll().orderBy('id', 'desc').limit(MOST_ROWS).execute(),
-    ofItem.select(db.fn.countAll<number>().as('count')).executeTakeFirstOrThrow(),
-    db.selectFrom('wosk_audit').selectAll().where('token', '=', token).orderBy('id', 'desc').limit(MOST_ROWS).execute(),
-    db.selectFrom('wosk_follow_up').selectAll().where('token', '=', token).execute(),
+  const service = serviceNamed(context.services, item.acao);
+  const { destination } = service;
+  const [history, blockers, discrepancies, troubles] = await Promise.all([
+    itemHistory(db, token, MOST_ROWS),
     blockersOf(db, item),
-    isPaused(db, destination),
+    discrepanciesOf(db, token),
+    findTroubles(context, [service]),
   ]);
   const workflowId =
     destination === 'illi' ? WorkflowId.illi(item.acao) : WorkflowId.cupom(labelOf(partsOfItem(item)), token);
   const path = ['namespaces', namespace, 'workflows', workflowId].map(encodeURIComponent).join('/');
   return {
     item,
+    sale: saleOf(service, item),
     destination,
-    paused,
-    attempts: attempts.reverse(),
-    earlierAttempts: count - attempts.length,
+    paused: troubles.some(({ kind }) => kind === 'paused'),
+    stoppedBy: troubles.find((trouble) => stopsDelivery(trouble, destination)),
+    ...history,
     blockers,
-    actions: actions.reverse(),
-    followUps: followUps.filter(({ due_at }) => due_at),
+    discrepancies,
     workflowId,
     runUrl: `${context.settings.TEMPORAL_UI_URL.replace(/\/+$/, '')}/${path}`,
   };
@@ -65,19 +66,16 @@ export async function itemStory(context: LedgerContext, token: string, namespace
 
 /** Trocas can form a cycle, so the chain ends at the first cupom that it has met already. */
 async function blockersOf(db: LedgerDb, first: Item): Promise<Link[]> {
-  const query = db.selectFrom('wosk_queue').select([...LISTED, 'blocker_key', 'blocker_token']);
   const chain: Link[] = [];
   const seen = new Set<string>();
-  let held: Held | undefined = first;
-  while (held?.blocker_type && !seen.has(held.token) && chain.length < MOST_ROWS) {
-    seen.add(held.token);
-    const { blocker_type: type, blocker_key: key } = held;
-    const next: string | null = held.blocker_token;
-    const item: (Listed & Held) | undefined = next
-      ? await query.where('token', '=', next).executeTakeFirst()
-      : undefined;
+  let blocked: Blocked | undefined = first;
+  while (blocked?.blocker_type && !seen.has(blocked.token) && chain.length < MOST_ROWS) {
+    seen.add(blocked.token);
+    const { blocker_type: type, blocker_key: key } = blocked;
+    const next: string | null = blocked.blocker_token;
+    const item: (Listed & Blocked) | undefined = next ? await itemWithBlocker(db, next) : undefined;
     chain.push({ type, key, item });
-    held = item;
+    blocked = item;
   }
   return chain;
 }

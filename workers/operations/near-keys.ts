@@ -1,7 +1,8 @@
-import type { Context } from '../setup/context';
+import type { Stores } from '../../activities/capture/stores';
 import type { Service } from '../../activities/capture/service';
 import { bareDocument } from '../../activities/platform/text';
-import { paddings, withoutZeros } from './search';
+import { withoutZeros } from './filter';
+import { paddings } from './search';
 
 export interface NearKey {
   key: string;
@@ -24,11 +25,11 @@ function padded(key: string): string[] {
 }
 
 /** Why LINX lacks the first few of these keys, where a spreadsheet is to blame. They are named, never guessed at. */
-export async function nearKeys(context: Context, service: Service, missing: readonly string[]): Promise<NearKey[]> {
+export async function nearKeys(stores: Stores, service: Service, missing: readonly string[]): Promise<NearKey[]> {
   const near: NearKey[] = [];
   for (const key of missing.slice(0, MOST_KEYS)) {
     const spellings = [...padded(key), bareDocument(key)].filter((spelling) => !service.keyProblem(spelling));
-    const keys = [...(await service.find(context, spellings)).values()].flat().map(({ parts }) => parts.join('-'));
+    const keys = [...(await service.find(stores, spellings)).values()].flat().map(({ parts }) => parts.join('-'));
     const zeros = keys.find((found) => `${loosely(found)}-`.startsWith(`${loosely(key)}-`));
     if (zeros) near.push({ key, found: zeros, cause: 'leading zeros' });
     else if (keys.includes(bareDocument(key))) near.push({ key, found: bareDocument(key), cause: 'punctuation' });

@@ -1,16 +1,16 @@
 import { Situacao } from '../../../workflows/contract';
-import type { Stores } from '../../capture/stores';
 import type { Service } from '../../capture/service';
+import { STUCK_SITUACOES, type HealthStores } from '../../health/health';
+import { DESTINATION_LABELS, number, panelAddress, plural } from '../../health/labels';
 import { cut } from '../../platform/text';
 import { displayTime, timestamp } from '../../platform/time';
 import { csvLines } from './csv';
-import { DESTINATION_LABELS, STUCK_SITUACOES } from './labels';
-import { reportRows, type Reported, type ReportRow } from './rows';
-import { plural, type Group, type Summary, type Warning } from './summary';
+import { discrepancyRows, itemRows, type ReportRow } from './rows';
+import type { Group, Summary, Warning } from './summary';
 
 const LISTED = 200;
-/** Kept for stuck items, so that a flood of errors does not hide them. */
-const LISTED_STUCK = 50;
+/** Rows kept for stuck items, and as many for discrepancies, so that a flood of errors hides neither. */
+const RESERVED = 50;
 const LISTED_MESSAGE = 400;
 /** About 7 MB once encoded, and many mail servers refuse more than 10. */
 const ATTACHED_BYTES = 5_000_000;
@@ -20,6 +20,8 @@ export interface Report {
   service: string;
   headline: string;
   origin: string;
+  /** The panel's address, where the site has given it. */
+  panel?: string;
   warnings: Warning[];
   groups: Group[];
   note?: string;
@@ -27,45 +29,54 @@ export interface Report {
   csv?: Buffer;
 }
 
-export async function compose(stores: Stores, service: Service, summary: Summary, attach = true): Promise<Report> {
-  const { errors, stuck, groups, warnings } = summary;
-  const errorRows = await firstRows(stores, service, [Situacao.error], LISTED - Math.min(stuck, LISTED_STUCK));
-  const stuckRows = await firstRows(stores, service, STUCK_SITUACOES, LISTED - errorRows.length);
-  const total = errors + stuck;
+export async function compose(
+  stores: HealthStores,
+  service: Service,
+  summary: Summary,
+  attach = true,
+): Promise<Report> {
+  const { errors, stuck, discrepancies, groups, warnings } = summary;
+  const room = LISTED - Math.min(discrepancies, RESERVED);
+  const errorRows = await firstRows(itemRows(stores, service, [Situacao.error]), room - Math.min(stuck, RESERVED));
+  const stuckRows = await firstRows(itemRows(stores, service, STUCK_SITUACOES), room - errorRows.length);
+  const differing = await firstRows(discrepancyRows(stores, service), LISTED - errorRows.length - stuckRows.length);
+  const total = errors + stuck + discrepancies;
   const attached = attach && total > LISTED ? await attachment(stores, service) : undefined;
   const headlines = [
     errors && plural(errors, 'registro com erro', 'registros com erro'),
     stuck && plural(stuck, 'registro parado', 'registros parados'),
-    ...warnings.map(({ title }) => title.toLowerCase()),
+    ...warnings.map(({ title }) => title.replace(/^(?!Protheus|Temporal|ILLI)./, (first) => first.toLowerCase())),
   ];
   return {
     service: service.name,
     headline: headlines.filter(Boolean).join(', ') || 'sem falhas',
     origin: `Integração do LINX com o ${DESTINATION_LABELS[service.destination]}. Posição de ${displayTime(timestamp())}, horário de Brasília.`,
+    panel: panelAddress(stores.settings),
     warnings,
     groups,
     note: noteOn(service, summary, attached),
     lists: [
       { title: 'Com erro, do mais antigo ao mais novo', rows: errorRows },
       { title: 'Parados há muito tempo', rows: stuckRows },
+      { title: 'Divergências', rows: differing },
     ].filter(({ rows }) => rows.length),
     csv: attached?.csv,
   };
 }
 
 function noteOn({ name }: Service, summary: Summary, attached?: { rows: number; whole: boolean }): string | undefined {
-  const total = summary.errors + summary.stuck;
+  const total = summary.errors + summary.stuck + summary.discrepancies;
   if (!total && !summary.warnings.length) return 'Não há registro com erro nem parado. Não é preciso fazer nada.';
   if (total <= LISTED) return undefined;
   const listed = `Abaixo estão ${LISTED} dos ${plural(total, 'registro', 'registros')}.`;
   if (attached?.whole) return `${listed} A planilha anexa traz todos.`;
-  const partial = attached ? ` A planilha anexa traz os primeiros ${attached.rows.toLocaleString('pt-BR')}.` : '';
+  const partial = attached ? ` A planilha anexa traz os primeiros ${number(attached.rows)}.` : '';
   return `${listed}${partial} Para a lista completa, peça à TI: wosk report ${name} --out falhas.csv`;
 }
 
-async function firstRows(stores: Stores, service: Service, situacoes: readonly Reported[], most: number) {
+async function firstRows(all: AsyncIterable<ReportRow>, most: number) {
   const rows: ReportRow[] = [];
-  for await (const row of reportRows(stores, service, situacoes)) {
+  for await (const row of all) {
     if (rows.length === most) break;
     const message = cut(row.message, LISTED_MESSAGE);
     rows.push({ ...row, message: message === row.message ? message : `${message}…` });
@@ -73,7 +84,7 @@ async function firstRows(stores: Stores, service: Service, situacoes: readonly R
   return rows;
 }
 
-async function attachment(stores: Stores, service: Service) {
+async function attachment(stores: HealthStores, service: Service) {
   const lines: Buffer[] = [];
   let bytes = 0;
   for await (const line of csvLines(stores, service)) {

@@ -1,11 +1,12 @@
 import type { Service } from '../../capture/service';
+import type { HealthStores } from '../../health/health';
 import { csvHeadings, csvLine } from '../../platform/csv';
-import { reportRows, type ReportStores } from './rows';
+import { allRows } from './rows';
 
 /** The report as a spreadsheet: one piece per item, the first with the headings. */
-export async function* csvLines(stores: ReportStores, service: Service): AsyncGenerator<string> {
+export async function* csvLines(stores: HealthStores, service: Service): AsyncGenerator<string> {
   let first = true;
-  for await (const row of reportRows(stores, service)) {
+  for await (const row of allRows(stores, service)) {
     const cells = {
       Token: row.token,
       Serviço: service.name,

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
-import type { Stores } from '../../capture/stores';
+import type { HealthStores } from '../../health/health';
 import { WoskError } from '../../platform/errors';
 import type { Service } from '../../capture/service';
 import { compose, type Report } from './compose';
@@ -12,7 +12,7 @@ import { summarise } from './summary';
 const PRIVATE = { mode: 0o600 };
 
 /** Writes the reports as the file's extension says: every row as `.csv`, the mail's text as `.txt`, else its HTML. */
-export async function writeReport(stores: Stores, services: readonly Service[], file: string): Promise<void> {
+export async function writeReport(stores: HealthStores, services: readonly Service[], file: string): Promise<void> {
   const extension = extname(file).toLowerCase();
   if (extension === '.csv') {
     const [service, another] = services;

@@ -1,16 +1,16 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Situacao } from '../../../workflows/contract';
-import type { Stores } from '../../capture/stores';
-import { itemPages } from '../../ledger/items';
-import type { Item } from '../../ledger/tables';
 import type { Service } from '../../capture/service';
+import { STUCK_SITUACOES, type HealthStores } from '../../health/health';
+import { CAUSE_LABELS, DISCREPANCY_LABELS, SITUACAO_LABELS } from '../../health/labels';
+import { waitStartColumn } from '../../ledger/counts';
+import { discrepanciesOf, openDiscrepancies } from '../../ledger/discrepancies';
+import { getItem, itemPages } from '../../ledger/items';
+import type { Item } from '../../ledger/tables';
+import { paced } from '../../platform/paced';
 import { displayTime, timestamp } from '../../platform/time';
 import { cleanMessage } from './clean-up';
-import { CAUSE_LABELS, SITUACAO_LABELS, STUCK_SITUACOES } from './labels';
 
-export type ReportStores = Pick<Stores, 'ledger' | 'settings'>;
-
-/** What a report lists, in its order. */
+/** The situações that a report lists, in its order. */
 export const REPORTED = [Situacao.error, ...STUCK_SITUACOES] as const;
 export type Reported = (typeof REPORTED)[number];
 
@@ -25,40 +25,62 @@ export interface ReportRow {
   message: string;
 }
 
-/** Every error, or the items that have been in another situação for too long, oldest first. */
+const SHOWN = ['chave', 'partes', 'conteudo', 'data_adicionado'] as const;
+const DISCREPANCIES_AT_ONCE = 200;
+
+/** Every error that nobody has dismissed, or the items that have waited too long in another situação, oldest first. */
 export async function* reportedPages<C extends keyof Item>(
-  { ledger, settings }: ReportStores,
+  { ledger, settings }: HealthStores,
   service: Service,
   situacao: Reported,
   columns: readonly C[],
 ) {
-  const until = timestamp(Date.now() - (situacao === Situacao.error ? 0 : settings.STUCK_AFTER));
-  for await (const page of itemPages(ledger.db, { acao: service.name, situacao, until }, columns)) {
-    yield page;
-    // SQLite answers without yielding, and requests in flight need their turn.
-    await nextTurn();
+  const overdue = timestamp(Date.now() - (situacao === Situacao.error ? 0 : settings.STUCK_AFTER));
+  const range = { acao: service.name, situacao, until: timestamp() };
+  const pages = itemPages(ledger.db, range, [...columns, 'data_adicionado', 'dismissed_at'] as const);
+  for await (const page of paced(pages, undefined)) {
+    yield page.filter((item) => !item.dismissed_at && item[waitStartColumn(situacao)] <= overdue);
   }
 }
 
-export async function* reportRows(
-  stores: ReportStores,
+function rowOf(service: Service, item: Pick<Item, (typeof SHOWN)[number] | 'token' | 'data'>) {
+  const [captured, processed] = [displayTime(item.data_adicionado), displayTime(item.data)];
+  return { token: item.token, chave: item.chave, own: service.reportColumns(item), captured, processed };
+}
+
+export async function* itemRows(
+  stores: HealthStores,
   service: Service,
-  situacoes: readonly Reported[] = REPORTED,
+  situacoes: readonly Reported[],
 ): AsyncGenerator<ReportRow> {
-  const columns = ['chave', 'partes', 'conteudo', 'data_adicionado', 'cause', 'mensagem'] as const;
   for (const situacao of situacoes) {
-    for await (const page of reportedPages(stores, service, situacao, columns)) {
+    for await (const page of reportedPages(stores, service, situacao, [...SHOWN, 'cause', 'mensagem'])) {
       for (const item of page) {
         yield {
-          token: item.token,
-          chave: item.chave,
-          own: service.reportColumns(item),
-          captured: displayTime(item.data_adicionado),
-          processed: displayTime(item.data),
+          ...rowOf(service, item),
           reason: item.cause ? CAUSE_LABELS[item.cause] : SITUACAO_LABELS[situacao],
           message: situacao === Situacao.error ? cleanMessage(item, service.destination) : (item.mensagem ?? ''),
         };
       }
     }
   }
+}
+
+export async function* discrepancyRows({ ledger: { db } }: HealthStores, service: Service): AsyncGenerator<ReportRow> {
+  for (let after: string | undefined = ''; after !== undefined;) {
+    const page: { token: string }[] = await openDiscrepancies(db, service.name, DISCREPANCIES_AT_ONCE, after);
+    // By item, as a page may end between two discrepancies of one.
+    for (const token of new Set(page.map((row) => row.token))) {
+      const row = rowOf(service, await getItem(db, token));
+      for (const { kind, detail, dismissed_at } of await discrepanciesOf(db, token)) {
+        if (!dismissed_at) yield { ...row, reason: DISCREPANCY_LABELS[kind], message: detail };
+      }
+    }
+    after = page[DISCREPANCIES_AT_ONCE - 1]?.token;
+  }
+}
+
+export async function* allRows(stores: HealthStores, service: Service): AsyncGenerator<ReportRow> {
+  yield* itemRows(stores, service, REPORTED);
+  yield* discrepancyRows(stores, service);
 }

@@ -1,21 +1,14 @@
-import type { Stores } from '../../capture/stores';
+import type { HealthStores } from '../../health/health';
 import { WoskError } from '../../platform/errors';
-import { readState, writeState } from '../../ledger/state';
+import { keepMailed, lastMailed, type Mailed } from '../../ledger/mailed';
 import { sendMail } from '../../mail/smtp';
 import type { Service } from '../../capture/service';
-import { epochOf, saoPauloTime, timestamp, type Timestamp } from '../../platform/time';
+import { epochOf, saoPauloTime, timestamp } from '../../platform/time';
 import { compose } from './compose';
 import { renderHtml, renderText, titleOf } from './render';
 import { summarise } from './summary';
 
 const DAY_MS = 86_400_000;
-
-/** What the last mail said, and whether the last try reached everyone. */
-interface Mailed {
-  news: string | null;
-  at: Timestamp;
-  failed: boolean;
-}
 
 export interface ReportResult {
   outcome: 'sent' | 'recovered' | 'unchanged' | 'nothing' | 'not configured';
@@ -30,12 +23,12 @@ export class RecipientsRefused extends WoskError {
   }
 }
 
-export async function lastMailed({ ledger }: Stores, { name }: Service): Promise<Mailed> {
-  return (await readState<Mailed>(ledger.db, `report/${name}`)) ?? { news: null, at: timestamp(0), failed: false };
-}
-
 /** Mails a service's report if it has news, or a day has passed, or it is asked for `again`. It changes no item. */
-export async function sendReport(stores: Stores, service: Service, { again = false } = {}): Promise<ReportResult> {
+export async function sendReport(
+  stores: HealthStores,
+  service: Service,
+  { again = false } = {},
+): Promise<ReportResult> {
   const { SMTP_URL, SMTP_TIMEOUT, MAIL_FROM } = stores.settings;
   const to = stores.settings.of(service.name).MAIL_TO;
   const summary = await summarise(stores, service);
@@ -43,8 +36,8 @@ export async function sendReport(stores: Stores, service: Service, { again = fal
   const result = (outcome: ReportResult['outcome']) => ({ outcome, errors, stuck });
   if (!SMTP_URL || !to.length) return result('not configured');
 
-  const last = await lastMailed(stores, service);
-  const remember = (mailed: Mailed) => writeState(stores.ledger.db, `report/${service.name}`, mailed);
+  const last = await lastMailed(stores.ledger.db, service.name);
+  const remember = (mailed: Mailed) => keepMailed(stores.ledger.db, service.name, mailed);
   if (!news && !last.news) {
     if (last.failed) await remember({ ...last, failed: false });
     return result('nothing');

@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
 import { Situacao } from '../../../workflows/contract';
-import type { Stores } from '../../capture/stores';
-import { ledgerIdentity } from '../../ledger/migrations';
-import { readMonitor } from '../../ledger/monitor';
-import { isPaused } from '../../ledger/state';
 import type { Service } from '../../capture/service';
-import { displayTime, epochOf, timestamp } from '../../platform/time';
-import { CAUSE_LABELS, causeAdvice, DESTINATION_LABELS, SITUACAO_LABELS, STUCK_ADVICE } from './labels';
+import { findTroubles, type HealthStores } from '../../health/health';
+import { CAUSE_LABELS, causeAdvice, SITUACAO_LABELS, STUCK_ADVICE } from '../../health/labels';
+import { commandFor, topicOf, type Trouble } from '../../health/trouble';
+import { inPortuguese, type Wording } from '../../health/wording';
 import { REPORTED, reportedPages } from './rows';
 
 export interface Group {
@@ -15,29 +13,37 @@ export interface Group {
   advice: string;
 }
 
-/** Trouble with the service as a whole. */
-export interface Warning {
-  title: string;
-  text: string;
+/** Trouble that no error or stuck item tells of. */
+export interface Warning extends Wording {
+  detail?: string;
+  command: string;
 }
 
 export interface Summary {
   errors: number;
   stuck: number;
+  discrepancies: number;
   groups: Group[];
   warnings: Warning[];
   /** The same for as long as the trouble is. Null when there is none. */
   news: string | null;
 }
 
-export const plural = (count: number, one: string, many: string): string =>
-  `${count.toLocaleString('pt-BR')} ${count === 1 ? one : many}`;
+/** The report lists these item by item. */
+const LISTED_KINDS: Trouble['kind'][] = ['errors', 'stuck', 'unanswered'];
+/** A first capture is no failure, and a mail that arrives need not say that the last one did not. */
+const UNMAILED_KINDS: Trouble['kind'][] = ['no capture yet', 'report not mailed'];
 
 const hashOf = (fact: unknown): bigint =>
   BigInt(`0x${createHash('sha256').update(JSON.stringify(fact)).digest('hex')}`);
 
+function warningOf(trouble: Trouble): Warning {
+  const detail = 'detail' in trouble ? trouble.detail : undefined;
+  return { ...inPortuguese(trouble), detail, command: commandFor(trouble) };
+}
+
 /** Counts what is wrong with a service, without reading any item's content. */
-export async function summarise(stores: Stores, service: Service): Promise<Summary> {
+export async function summarise(stores: HealthStores, service: Service): Promise<Summary> {
   const groups = new Map<string, Group>();
   const totals = { errors: 0, stuck: 0 };
   // Combined by XOR, as a retry changes the order of the items and not the news.
@@ -52,60 +58,15 @@ export async function summarise(stores: Stores, service: Service): Promise<Summa
         groups.set(label, group);
         group.count++;
         totals[situacao === Situacao.error ? 'errors' : 'stuck']++;
+        // An outage is one piece of news, however many items it reaches.
         if (cause !== 'unreachable') news ^= hashOf([token, label, mensagem]);
       }
     }
   }
-  const warnings = [await captureWarning(stores, service), await backlogWarning(stores, service)].flatMap(
-    (warning) => warning ?? [],
-  );
-  for (const { title } of warnings) news ^= hashOf(title);
-  if (groups.has(CAUSE_LABELS.unreachable) || (await isRetrying(stores, service))) news ^= hashOf('unreachable');
-  return { ...totals, groups: [...groups.values()], warnings, news: news ? news.toString(16) : null };
-}
 
-/** An unreachable item leaves situação 4 for the length of each retry, which is no recovery. */
-async function isRetrying({ ledger }: Stores, { name }: Service): Promise<boolean> {
-  const found = await ledger.db
-    .selectFrom('wosk_queue')
-    .select('token')
-    .where('acao', '=', name)
-    .where('situacao', 'in', [Situacao.sending, Situacao.error])
-    .where('failures', '>', 0)
-    .limit(1)
-    .executeTakeFirst();
-  return found !== undefined;
-}
-
-async function captureWarning({ ledger, settings }: Stores, { name }: Service): Promise<Warning | undefined> {
-  const { finished_at, mensagem } = await readMonitor(ledger.db, name);
-  const since = finished_at ?? (await ledgerIdentity(ledger.db)).createdAt;
-  const detail = mensagem ? ` Mensagem: ${mensagem}` : '';
-  if (Date.now() - epochOf(since) > settings.STUCK_AFTER + settings.of(name).CAPTURE_INTERVAL) {
-    const text = `Nenhuma leitura do LINX terminou desde ${displayTime(since)}. O que é novo fica lá, à espera.`;
-    return { title: 'Captura parada', text: `${text} Avise a TI.${detail}` };
-  }
-  return mensagem
-    ? { title: 'Captura com problema', text: `A última leitura do LINX falhou. Avise a TI.${detail}` }
-    : undefined;
-}
-
-/** While a destination is down or paused its backlog stays pending, so no error would tell of it. */
-async function backlogWarning({ ledger, settings }: Stores, service: Service): Promise<Warning | undefined> {
-  const { count, oldest } = await ledger.db
-    .selectFrom('wosk_queue')
-    .select(({ fn }) => [fn.countAll<number>().as('count'), fn.min<string | null>('data').as('oldest')])
-    .where('acao', '=', service.name)
-    .where('situacao', '=', Situacao.pending)
-    .where('data', '<=', timestamp(Date.now() - settings.STUCK_AFTER))
-    .executeTakeFirstOrThrow();
-  if (!oldest) return undefined;
-  const waiting = `${plural(count, 'registro espera', 'registros esperam')} o envio, desde ${displayTime(oldest)}.`;
-  const destination = DESTINATION_LABELS[service.destination];
-  return (await isPaused(ledger.db, service.destination))
-    ? { title: 'Envio pausado', text: `${waiting} A TI pausou o envio ao ${destination}. Não lance à mão.` }
-    : {
-        title: 'Envio atrasado',
-        text: `${waiting} O ${destination} pode estar fora do ar. Não lance à mão: avise a TI.`,
-      };
+  const troubles = (await findTroubles(stores, [service])).filter(({ kind }) => !UNMAILED_KINDS.includes(kind));
+  const warnings = troubles.filter(({ kind }) => !LISTED_KINDS.includes(kind)).map(warningOf);
+  const discrepancies = troubles.find((trouble) => trouble.kind === 'discrepancies')?.count ?? 0;
+  if (troubles.length) news ^= hashOf([[...new Set(troubles.map(topicOf))].sort(), discrepancies]);
+  return { ...totals, discrepancies, groups: [...groups.values()], warnings, news: news ? news.toString(16) : null };
 }

@@ -1,6 +1,6 @@
 /** The pages around a button: what it is about to do, and what it did. */
 import { html, type Content, type Html } from '../../../activities/platform/html';
-import type { Found, Listed } from '../../operations/filter';
+import type { ItemRow } from '../../operations/item-rows';
 import type { RetryOutcome, RetryPlan, RetryResult } from '../../operations/retry';
 import { itemLink, itemTable, link, notice, number, plural, ROOT, type Page, type Query } from './layout';
 
@@ -10,7 +10,7 @@ const EXCEPTIONS: Record<RetryOutcome, string> = {
   rekeyed: 'está no LINX com outro cliente, e foi lido com a nova chave',
   gone: 'não está mais no LINX',
 };
-const MOST_NAMED = 50;
+export const MOST_NAMED = 50;
 
 function form(path: string, fields: Query, label: string): Html {
   const inputs = Object.entries(fields).map(
@@ -28,19 +28,10 @@ const page = (title: string, ...parts: Content[]): Page => ({
     <section class="card">${parts}</section>`,
 });
 
-export function listPage({ items, more }: Found, search?: string): Page {
-  const title = items.length ? `${more ? 'Mais de ' : ''}${plural(items.length, 'item', 'itens')}` : 'Nada encontrado';
-  const hint = search
-    ? 'Busque pela filial e o número do cupom (01SD0001 123), pela chave da NFC-e, ou pelo código, CPF ou nome do cliente. Um registro que ainda não foi capturado do LINX não aparece aqui.'
-    : 'Nenhum item está nesta situação agora.';
-  const rest = more && html`<p class="soft">Aparecem só os primeiros. Use a busca para achar um item.</p>`;
-  return { ...page(title, items.length ? itemTable(items) : html`<p>${hint}</p>`, rest), search };
-}
-
-export function confirmRetryPage({ count, protected: kept, sample }: RetryPlan, fields: Query): Page {
+export function confirmRetryPage({ count, protected: kept }: RetryPlan, sample: ItemRow[], fields: Query): Page {
   const left =
     kept > 0 &&
-    `${plural(kept, 'cupom fica como está', 'cupons ficam como estão')}: o Protheus pode já ter a venda, e reenviar a duplicaria. Confira no Protheus e, só se faltar, peça à TI o reenvio forçado.`;
+    `${plural(kept, 'item fica como está', 'itens ficam como estão')}: o Protheus pode já ter o registro, e reenviar o duplicaria. Confira no Protheus e, só se faltar, peça à TI o reenvio forçado.`;
   if (!count) return notice('Nenhum item a reenviar', left || 'Nenhum item está mais nesta situação.');
   const items = plural(count, 'item', 'itens');
   return page(
@@ -51,6 +42,11 @@ export function confirmRetryPage({ count, protected: kept, sample }: RetryPlan, 
     itemTable(sample),
     count > sample.length && html`<p class="soft">E mais ${number(count - sample.length)}.</p>`,
   );
+}
+
+export function retryingPage(): Page {
+  const text = html`<p>Os itens estão voltando para a fila. Esta página mostra o resultado quando terminar.</p>`;
+  return { ...page('Reenvio em andamento', text), refresh: 1 };
 }
 
 export function retriedPage(result: RetryResult): Page {
@@ -70,13 +66,13 @@ export function retriedPage(result: RetryResult): Page {
   );
 }
 
-export function confirmReleasePage(item: Listed, fields: Query): Page {
+export function confirmReleasePage(rows: ItemRow[], fields: Query): Page {
   return page(
-    'Liberar 1 cupom?',
+    'Liberar 1 item?',
     html`<p>
-      O cupom vai ao Protheus como está, sem esperar pelo que falta. O Protheus pode recusá-lo, ou aceitá-lo incompleto.
+      Ele vai ao Protheus como está, sem esperar pelo que falta. O Protheus pode recusá-lo, ou aceitá-lo incompleto.
     </p>`,
-    form('liberacao', fields, 'Liberar 1 cupom'),
-    itemTable([item]),
+    form('liberacao', fields, 'Liberar 1 item'),
+    itemTable(rows),
   );
 }

@@ -1,9 +1,14 @@
+import * as labels from '../../../activities/health/labels';
+import { inPortuguese } from '../../../activities/health/wording';
+import { isBlocked, isClosed, stateOf } from '../../../activities/ledger/item-state';
+import type { Discrepancy } from '../../../activities/ledger/tables';
 import { html, type Content, type Html } from '../../../activities/platform/html';
+import { ageOf, displayDay, displayTime } from '../../../activities/platform/time';
+import { Situacao } from '../../../workflows/contract';
+import type { Sale } from '../../operations/item-rows';
 import type { ItemStory, Link } from '../../operations/item-story';
 import { isProtected } from '../../operations/retry';
-import { causeAdvice, DESTINATION_LABELS, STUCK_ADVICE } from '../../../activities/jobs/report/labels';
-import { ageOf, displayTime } from '../../../activities/platform/time';
-import { Situacao } from '../../../workflows/contract';
+import { canRetryCause } from './error-groups';
 import { card, facts, itemLink, link, number, plural, stateTag, type Page } from './layout';
 
 const KINDS = { post: 'Envio', callback: 'Retorno do Protheus', expiry: 'Envio interrompido' };
@@ -11,16 +16,16 @@ const ACTIONS: Record<string, string> = {
   retry: 'Reenvio',
   'retry --force': 'Reenvio forçado',
   release: 'Liberação',
+  dismiss: 'Dispensa',
   capture: 'Captura por chave',
   'capture --force': 'Captura forçada',
 };
 const REFRESH_SECONDS = 3;
 
 export function itemPage(story: ItemStory): Page {
-  const { item, attempts, earlierAttempts, blockers, actions, followUps } = story;
-  const { token, situacao } = item;
-  const held = situacao === Situacao.suspended || item.blocker_type === 'linhas';
-  const moving = held ? item.released > 0 : situacao === Situacao.pending || situacao === Situacao.sending;
+  const { item, sale, stoppedBy, attempts, earlierAttempts, blockers, actions, followUps } = story;
+  const differing = story.discrepancies.filter(({ dismissed_at }) => !dismissed_at);
+  const stop = stoppedBy && !isClosed(item) && inPortuguese(stoppedBy);
   const tried = [
     earlierAttempts > 0 && html`<p class="soft">Antes destas, houve mais ${number(earlierAttempts)}.</p>`,
     attempts.length
@@ -30,7 +35,8 @@ export function itemPage(story: ItemStory): Page {
       : html`<p class="soft">Nada foi enviado.</p>`,
   ];
   const acted = actions.map(
-    ({ at, actor, action }) => [displayTime(at), `${ACTIONS[action] ?? action}, por ${actor}`] as const,
+    ({ at, actor, action, detail }) =>
+      [displayTime(at), `${ACTIONS[action] ?? action}, por ${actor}${detail ? `: ${detail}` : ''}`] as const,
   );
   const owed = followUps.map(
     ({ name, failures, message }) =>
@@ -40,12 +46,13 @@ export function itemPage(story: ItemStory): Page {
       <p class="soft">${item.acao}</p>
       <div class="row start">
         <h1>${item.chave}</h1>
-        ${stateTag(item)}
+        ${stateTag({ ...item, discrepancies: differing })}
       </div>
     </div>
     <section class="card">
       ${item.cause && html`<p class="note bad">${item.mensagem}</p>`}
-      <p>${advice(story)}</p>
+      ${stop && html`<p class="note bad"><b>${stop.title}.</b> ${stop.text}</p>`}
+      ${story.discrepancies.length ? story.discrepancies.map(discrepancy) : html`<p>${advice(story)}</p>`}
       ${facts([
         ['Mensagem', !item.cause && item.mensagem],
         ['Desde', `${displayTime(item.data)} (há ${ageOf(item.data)})`],
@@ -54,14 +61,11 @@ export function itemPage(story: ItemStory): Page {
           'Mesma venda de',
           item.duplicate_of && html`<a href="${itemLink({ token: item.duplicate_of })}">outro cupom</a>`,
         ],
-        ['Token', token],
+        ['Token', item.token],
       ])}
-      <div class="row start">
-        ${!moving && !isProtected(item) && html`<a class="button ${item.cause && 'primary'}" href="${link('reenvio', { token })}">Reenviar…</a>`}
-        ${!moving && held && html`<a class="button" href="${link('liberacao', { token })}">Liberar…</a>`}
-        <a class="button" href="${story.runUrl}">Ver no Temporal</a>
-      </div>
+      <div class="row start">${buttons(story, differing.length > 0)}</div>
     </section>
+    ${sale && card('A venda', saleFacts(sale))}
     ${
       blockers.length > 0 &&
       card(
@@ -73,18 +77,69 @@ export function itemPage(story: ItemStory): Page {
     }
     ${card('Tentativas', tried)} ${acted.length > 0 && card('Ações de operadores', facts(acted))}
     ${owed.length > 0 && card('Baixas a fazer no LINX', facts(owed))}
-    ${card('Conteúdo', folded('O que foi lido do LINX', item.conteudo) || html`<p class="soft">Apagado ao fim do prazo de retenção.</p>`)}`;
+    ${card('Conteúdo', folded('conteudo', 'O que foi lido do LINX', item.conteudo) || html`<p class="soft">Apagado ao fim do prazo de retenção.</p>`)}`;
   // The title reaches the browser's history, and a key may be a CPF.
-  return { title: `Item de ${item.acao}`, body, refresh: moving && !story.paused ? REFRESH_SECONDS : undefined };
+  return { title: `Item de ${item.acao}`, body, refresh: isClosed(item) ? undefined : REFRESH_SECONDS };
 }
 
-function advice({ item: { situacao, cause, blocker_type }, destination, paused }: ItemStory): string {
-  const name = DESTINATION_LABELS[destination];
-  if (cause) return causeAdvice(cause, destination);
-  if (situacao === Situacao.success) return `O ${name} já tem este registro. Não há nada a fazer.`;
-  if (situacao === Situacao.suspended || situacao === Situacao.awaitingCallback) return STUCK_ADVICE[situacao];
-  if (blocker_type) return 'O cupom segue sozinho quando as suas linhas chegarem ao LINX.';
-  return paused ? `O envio ao ${name} está em pausa.` : `A caminho do ${name}. Esta página se atualiza sozinha.`;
+function advice({ item, destination, stoppedBy }: ItemStory): string {
+  const name = labels.DESTINATION_LABELS[destination];
+  if (item.dismissed_at) return 'Um operador dispensou este erro. Ele não será enviado, e já não conta como pendência.';
+  const state = stateOf(item);
+  switch (state.kind) {
+    case 'failed':
+      return labels.causeAdvice(state.cause, destination);
+    case 'unreachable':
+    case 'outcome unknown':
+      return labels.causeAdvice(state.kind, destination);
+    case 'lines missing':
+      return item.cause
+        ? labels.causeAdvice(item.cause, destination)
+        : 'Segue sozinho quando as suas linhas chegarem ao LINX.';
+    case 'cliente missing':
+    case 'origin missing':
+    case 'dependency missing':
+      return labels.STUCK_ADVICE[Situacao.suspended];
+    case 'awaiting callback':
+      return labels.STUCK_ADVICE[Situacao.awaitingCallback];
+    case 'pending':
+    case 'sending':
+      return `${stoppedBy ? 'Na fila para o' : 'A caminho do'} ${name}. Esta página se atualiza sozinha.`;
+    case 'delivered':
+      return `O ${name} já tem este registro. Não há nada a fazer.`;
+  }
+}
+
+/** Only the buttons that can do something for this item. */
+function buttons({ item, runUrl }: ItemStory, differs: boolean): Content {
+  const { token } = item;
+  const { kind } = stateOf(item);
+  const onItsWay = kind === 'pending' || kind === 'sending' || (isBlocked(item) && item.released > 0);
+  const canRetry = !onItsWay && !isProtected(item) && canRetryCause(item.cause);
+  const canDismiss = differs || (kind === 'failed' && !item.dismissed_at);
+  const retryFirst = item.cause && item.cause !== 'duplicate' && !item.dismissed_at;
+  return [
+    canRetry && html`<a class="button ${retryFirst && 'primary'}" href="${link('reenvio', { token })}">Reenviar…</a>`,
+    !onItsWay && isBlocked(item) && html`<a class="button" href="${link('liberacao', { token })}">Liberar…</a>`,
+    canDismiss && html`<a class="button" href="${link('dispensa', { token })}">Dispensar…</a>`,
+    html`<a class="button" href="${runUrl}">Ver no Temporal</a>`,
+  ];
+}
+
+function discrepancy({ kind, detail, dismissed_at }: Discrepancy): Html {
+  const found = html`<b>${labels.DISCREPANCY_LABELS[kind]}.</b> ${detail}`;
+  if (dismissed_at) return html`<p class="note quiet">${found} Dispensada em ${displayTime(dismissed_at)}.</p>`;
+  return html`<p class="note bad">${found}</p>
+    <p>${labels.DISCREPANCY_ADVICE[kind]}</p>`;
+}
+
+function saleFacts({ day, amount, customer, nfceKey }: Sale): Html {
+  return facts([
+    ['Dia', day && displayDay(day)],
+    ['Valor', amount && labels.reais(amount)],
+    ['Cliente', customer],
+    ['Chave da NFC-e', nfceKey],
+  ]);
 }
 
 function blocker({ type, key, item }: Link, i: number): Html {
@@ -113,14 +168,16 @@ function attempt(row: ItemStory['attempts'][number]): Html {
       <span class="soft">${details.filter(Boolean).join(' · ')}</span>
     </div>
     <p>${row.message}</p>
-    ${folded('O que foi enviado', row.request)} ${folded('O que foi respondido', row.reply)}
+    ${folded(`envio-${row.id}`, 'O que foi enviado', row.request)}
+    ${folded(`resposta-${row.id}`, 'O que foi respondido', row.reply)}
   </li>`;
 }
 
-function folded(summary: string, body: string | null): Content {
+/** The id keeps it open when the page is refreshed. */
+function folded(id: string, summary: string, body: string | null): Content {
   return (
     body &&
-    html`<details>
+    html`<details id="${id}">
       <summary>${summary}</summary>
       <pre>${indented(body)}</pre>
     </details>`

@@ -1,17 +1,22 @@
 /** The frame of every page, and the pieces that several share. */
+import type { FastifyReply } from 'fastify';
+import { CAUSE_LABELS, DISCREPANCY_LABELS, reais, SITUACAO_LABELS } from '../../../activities/health/labels';
+import type { Discrepancy } from '../../../activities/ledger/tables';
 import { html, type Content, type Html } from '../../../activities/platform/html';
-import type { Listed } from '../../operations/filter';
-import { LONGEST_SEARCH } from '../../operations/search';
-import { CAUSE_LABELS, SITUACAO_LABELS } from '../../../activities/jobs/report/labels';
 import { cut } from '../../../activities/platform/text';
-import { displayTime } from '../../../activities/platform/time';
+import { displayDay, displayTime } from '../../../activities/platform/time';
 import { Situacao } from '../../../workflows/contract';
+import type { Listed } from '../../operations/filter';
+import type { ItemRow } from '../../operations/item-rows';
+import { LONGEST_SEARCH } from '../../operations/search';
+
+export { number, plural } from '../../../activities/health/labels';
 
 export interface Page {
   title: string;
   body: Content;
   search?: string;
-  /** Seconds after which the browser loads it again. */
+  /** Seconds after which the browser fetches its main part again. */
   refresh?: number;
 }
 
@@ -27,14 +32,27 @@ export function link(path: string, query: Query = {}): string {
 
 export const itemLink = ({ token }: Pick<Listed, 'token'>): string => link(`item/${token}`);
 
-export const number = (count: number): string => count.toLocaleString('pt-BR');
-export const plural = (count: number, one: string, many: string): string =>
-  `${number(count)} ${count === 1 ? one : many}`;
+type Tagged = Pick<Listed, 'situacao' | 'cause'> & {
+  dismissed_at?: string | null;
+  /** Only those that nobody has dismissed. */
+  discrepancies?: readonly Discrepancy[];
+};
 
-export function stateTag({ situacao, cause }: Pick<Listed, 'situacao' | 'cause'>): Html {
-  const tone = situacao === Situacao.success ? 'good' : cause ? 'bad' : 'wait';
-  return html`<span class="tag ${tone}">${cause ? CAUSE_LABELS[cause] : SITUACAO_LABELS[situacao]}</span>`;
+export function stateLabel({ situacao, cause, dismissed_at, discrepancies: [discrepancy] = [] }: Tagged): string {
+  if (cause) return `${CAUSE_LABELS[cause]}${dismissed_at ? ', dispensado' : ''}`;
+  return discrepancy ? DISCREPANCY_LABELS[discrepancy.kind] : SITUACAO_LABELS[situacao];
 }
+
+function toneOf({ situacao, cause, dismissed_at, discrepancies }: Tagged): string {
+  if (dismissed_at) return 'quiet';
+  if (cause || discrepancies?.length) return 'bad';
+  return situacao === Situacao.success ? 'good' : 'wait';
+}
+
+export const stateTag = (item: Tagged): Html => html`<span class="tag ${toneOf(item)}">${stateLabel(item)}</span>`;
+
+export const messageOfRow = ({ mensagem, discrepancies }: ItemRow): string =>
+  discrepancies.map(({ detail }) => detail).join(' ') || (mensagem ?? '');
 
 /** Pairs of a term and its value. One with no value is left out. */
 export function facts(pairs: readonly (readonly [string, Content])[]): Html {
@@ -53,14 +71,24 @@ export const card = (title: string, body: Content): Html =>
     ${body}
   </section>`;
 
-export function itemTable(items: readonly Listed[]): Html {
+function saleCell({ sale }: ItemRow): Content {
+  if (!sale) return false;
+  const figures = [sale.day && displayDay(sale.day), sale.amount && reais(sale.amount)].filter(Boolean);
+  return html`<b>${figures.join(' · ')}</b>${sale.customer && html`<br />${sale.customer}`}`;
+}
+
+export function itemTable(items: readonly ItemRow[]): Html {
+  const hasSales = items.some(({ sale }) => sale);
   const rows = items.map(
     (item) =>
       html`<tr>
-        <td><a href="${itemLink(item)}">${item.chave}</a><br /><span class="soft">${item.acao}</span></td>
-        <td>${stateTag(item)}</td>
-        <td class="soft">${displayTime(item.data)}</td>
-        <td class="text">${cut(item.mensagem ?? '', 200)}</td>
+        <td>
+          <a href="${itemLink(item)}">${item.chave}</a><br />
+          <span class="soft key">${item.sale?.nfceKey ? `NFC-e ${item.sale.nfceKey}` : item.acao}</span>
+        </td>
+        ${hasSales && html`<td class="sale">${saleCell(item)}</td>`}
+        <td>${stateTag(item)}<br /><span class="soft">${displayTime(item.data)}</span></td>
+        <td class="text">${cut(messageOfRow(item), 200)}</td>
       </tr>`,
   );
   return html`<div class="scroll">
@@ -68,8 +96,8 @@ export function itemTable(items: readonly Listed[]): Html {
       <thead>
         <tr>
           <th>Chave</th>
+          ${hasSales && html`<th>Venda</th>`}
           <th>Situação</th>
-          <th>Desde</th>
           <th>Mensagem</th>
         </tr>
       </thead>
@@ -89,20 +117,25 @@ export function notice(title: string, text: Content): Page {
   return { title, body };
 }
 
-export function framed({ title, body, search, refresh }: Page): Html {
+const SECTIONS = [['itens', 'Itens']] as const;
+
+function framed({ title, body, search, refresh }: Page): Html {
   return html`<!doctype html>
     <html lang="pt-BR">
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        ${refresh && html`<meta http-equiv="refresh" content="${refresh}" />`}
         <title>${title} · wosk</title>
         <link rel="stylesheet" href="${link('estilo.css')}" />
+        <script type="module" src="${link('atualiza.js')}"></script>
       </head>
       <body>
         <header class="top">
           <div class="row">
             <a class="brand" href="${ROOT}"><b>wosk</b> Painel da integração</a>
+            <nav class="row start" aria-label="Seções">
+              ${SECTIONS.map(([path, label]) => html`<a href="${link(path)}">${label}</a>`)}
+            </nav>
             <form role="search" action="${link('busca')}">
               <input
                 type="search"
@@ -111,13 +144,16 @@ export function framed({ title, body, search, refresh }: Page): Html {
                 maxlength="${LONGEST_SEARCH}"
                 required
                 aria-label="Buscar"
-                placeholder="Filial e cupom, CPF ou nome"
+                placeholder="Filial e cupom, NFC-e, CPF ou nome"
               />
               <button>Buscar</button>
             </form>
           </div>
         </header>
-        <main>${body}</main>
+        <main data-refresh="${refresh}">${body}</main>
       </body>
     </html>`;
 }
+
+export const send = (reply: FastifyReply, page: Page): FastifyReply =>
+  reply.type('text/html; charset=utf-8').send(String(framed(page)));

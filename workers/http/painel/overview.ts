@@ -1,38 +1,55 @@
-import { html, type Content, type Html } from '../../../activities/platform/html';
-import type { CauseGroup } from '../../../activities/health/error-groups';
-import type { Hour } from '../../operations/last-day';
+import { DESTINATION_LABELS, SITUACAO_LABELS } from '../../../activities/health/labels';
 import type { ServiceStatus, SituacaoName } from '../../../activities/health/status';
+import { commandFor, type Trouble } from '../../../activities/health/trouble';
+import { inPortuguese } from '../../../activities/health/wording';
 import type { Reconciliation } from '../../../activities/jobs/reconcile/result';
-import { CAUSE_LABELS, causeAdvice, DESTINATION_LABELS, SITUACAO_LABELS } from '../../../activities/jobs/report/labels';
-import type { Settings } from '../../../activities/platform/settings';
-import { ageOf, displayTime, epochOf, span, timestamp } from '../../../activities/platform/time';
+import { html, type Content, type Html } from '../../../activities/platform/html';
+import { ageOf, displayTime, span, timestamp } from '../../../activities/platform/time';
 import { Situacao } from '../../../workflows/contract';
+import type { Hour } from '../../operations/last-day';
 import { chart } from './chart';
+import { causeGroup } from './error-groups';
 import { card, facts, itemLink, link, number, plural, type Page } from './layout';
 
 export interface ServiceView {
   status: ServiceStatus;
+  /** Those that affect it, the gravest first. */
+  troubles: Trouble[];
   hours: Hour[];
   reconciliation?: Reconciliation;
 }
 
 const SHOWN: SituacaoName[] = ['success', 'pending', 'sending', 'error', 'suspended', 'awaitingCallback'];
-const MOST_LACKING = 10;
+/** Someone chose these, or they may end by themselves. */
+const MILD: Trouble['kind'][] = ['paused', 'capture paused', 'no capture yet', 'stuck'];
+const REFRESH_SECONDS = 15;
 
-export function overviewPage(views: readonly ServiceView[], settings: Settings): Page {
-  const errors = views.reduce((sum, { status }) => sum + status.counts.error, 0);
-  const calm = views.every(({ status }) => health(status, settings)[0] === 'good');
-  const headline = errors
-    ? `${plural(errors, 'item precisa', 'itens precisam')} de atenção`
-    : calm
-      ? 'Tudo em dia'
-      : 'Nenhum erro, mas há o que conferir';
-  const groups = views.flatMap(({ status }) => status.errors.map((group) => errorGroup(status, group)));
+const toneOf = ({ kind }: Trouble): string => (MILD.includes(kind) ? 'wait' : 'bad');
+
+function headlineOf(troubles: readonly Trouble[]): string {
+  const [gravest] = troubles;
+  if (!gravest) return 'Tudo em dia';
+  if (gravest.kind !== 'errors') return inPortuguese(gravest).title;
+  const count = troubles.reduce((sum, trouble) => sum + (trouble.kind === 'errors' ? trouble.count : 0), 0);
+  return inPortuguese({ ...gravest, count }).title;
+}
+
+export function overviewPage(views: readonly ServiceView[], troubles: readonly Trouble[]): Page {
+  const headline = headlineOf(troubles);
+  const groups = views.flatMap(({ status }) => status.errors.map((group) => causeGroup(status, group)));
+  // Errors have a card of their own.
+  const notes = troubles.filter(({ kind }) => kind !== 'errors').map(troubleNote);
   const body = html`<div class="row">
       <h1>${headline}</h1>
       <p class="soft">${displayTime(timestamp())}, horário de Brasília</p>
     </div>
-    <div class="services">${views.map((view) => serviceCard(view, settings))}</div>
+    ${
+      notes.length > 0 &&
+      html`<ul class="troubles">
+        ${notes}
+      </ul>`
+    }
+    <div class="services">${views.map(serviceCard)}</div>
     ${card(
       'Erros por causa',
       groups.length
@@ -47,27 +64,47 @@ export function overviewPage(views: readonly ServiceView[], settings: Settings):
         ${views.map(reconciled)}
       </ul>`,
     )}`;
-  return { title: 'Visão geral', body };
+  return { title: headline, body, refresh: REFRESH_SECONDS };
 }
 
-function health(
-  { service, paused, capture, counts, lagMs, since }: ServiceStatus,
-  settings: Settings,
-): [string, string] {
-  const { STUCK_AFTER } = settings;
-  const older = (time: string | undefined, ms: number) => time !== undefined && Date.now() - epochOf(time) > ms;
-  if (paused) return ['wait', 'Em pausa'];
-  if (capture.state === 'problema') return ['bad', 'Falha na captura'];
-  if (!capture.finishedAt) return ['wait', 'Sem captura'];
-  if (older(capture.finishedAt, STUCK_AFTER + settings.of(service).CAPTURE_INTERVAL)) return ['bad', 'Captura parada'];
-  if (counts.error) return ['bad', 'Com erros'];
-  const stuck = [since.sending, since.suspended, since.awaitingCallback].some((time) => older(time, STUCK_AFTER));
-  return stuck || lagMs > STUCK_AFTER ? ['wait', 'Em atraso'] : ['good', 'Em dia'];
+/** The address of the items that a trouble is about. */
+function itemsOf(trouble: Trouble): string | undefined {
+  switch (trouble.kind) {
+    case 'discrepancies':
+      return link('itens', { service: trouble.service, situacao: 'divergentes' });
+    case 'backlog':
+      return link('itens', { service: trouble.service, situacao: Situacao.pending });
+    case 'stuck':
+      return link('itens', { service: trouble.service, situacao: trouble.situacao });
+    case 'follow-ups failing':
+      return itemLink(trouble);
+    default:
+      return undefined;
+  }
 }
 
-function serviceCard({ status, hours }: ServiceView, settings: Settings): Html {
-  const { service, counts, capture, oldest, followUps } = status;
-  const [tone, label] = health(status, settings);
+function troubleNote(trouble: Trouble): Html {
+  const { title, text } = inPortuguese(trouble);
+  const items = itemsOf(trouble);
+  return html`<li class="note stack ${toneOf(trouble)}">
+    <div class="row start">
+      <h2>${title}</h2>
+      ${'service' in trouble && html`<span class="soft">${trouble.service}</span>`}
+    </div>
+    <p>${text} ${items && html`<a href="${items}">Ver</a>`}</p>
+    ${'detail' in trouble && trouble.detail && html`<p class="soft">Mensagem: ${trouble.detail}</p>`}
+    <p class="soft">Para a TI: <code>${commandFor(trouble)}</code></p>
+  </li>`;
+}
+
+function serviceTag([gravest]: readonly Trouble[]): Html {
+  if (!gravest) return html`<span class="tag good">Em dia</span>`;
+  const label = gravest.kind === 'errors' ? 'Com erros' : inPortuguese(gravest).title;
+  return html`<span class="tag ${toneOf(gravest)}">${label}</span>`;
+}
+
+function serviceCard({ status, troubles, hours }: ServiceView): Html {
+  const { service, counts, capture, oldest, followUps, dismissed } = status;
   const figures = SHOWN.map((name) => {
     const [count, situacao] = [counts[name], Situacao[name]];
     const value = count
@@ -85,7 +122,7 @@ function serviceCard({ status, hours }: ServiceView, settings: Settings): Html {
       <h2>${service}</h2>
       <div class="row">
         <p class="soft">do LINX para o ${DESTINATION_LABELS[status.destination]}</p>
-        <span class="tag ${tone}">${label}</span>
+        ${serviceTag(troubles)}
       </div>
     </div>
     <dl class="counts">${figures}</dl>
@@ -95,37 +132,13 @@ function serviceCard({ status, hours }: ServiceView, settings: Settings): Html {
       ['Última captura', capture.finishedAt ? `há ${ageOf(capture.finishedAt)}` : 'ainda não houve'],
       ['Aberto mais antigo', oldest && html`<a href="${itemLink(oldest)}">há ${ageOf(oldest.data)}</a>`],
       ['Baixas a fazer no LINX', followUps > 0 && number(followUps)],
+      [
+        'Erros dispensados',
+        dismissed > 0 &&
+          html`<a href="${link('itens', { service, situacao: 'dispensados' })}">${number(dismissed)}</a>`,
+      ],
     ])}
-    ${capture.state === 'problema' && html`<p class="note bad">${capture.message}</p>`}
   </section>`;
-}
-
-function errorGroup({ service, destination }: ServiceStatus, { cause, count, messages }: CauseGroup): Html {
-  const filter = { service, situacao: Situacao.error, cause };
-  const rows = messages.map(
-    ({ id: group, pattern, count }) =>
-      html`<li>
-        <b>${number(count)}</b>
-        <a href="${link('itens', { ...filter, group })}">${pattern || '(sem mensagem)'}</a>
-        ${messages.length > 1 && html`<a href="${link('reenvio', { ...filter, group })}">Reenviar…</a>`}
-      </li>`,
-  );
-  return html`<li>
-    <div class="line">
-      <div class="stack">
-        <div class="row start">
-          <h3>${CAUSE_LABELS[cause]}</h3>
-          <a class="tag bad" href="${link('itens', filter)}">${plural(count, 'item', 'itens')}</a>
-          <span class="soft">${service}</span>
-        </div>
-        <p class="soft">${causeAdvice(cause, destination)}</p>
-      </div>
-      <a class="button" href="${link('reenvio', filter)}">Reenviar…</a>
-    </div>
-    <ul class="messages">
-      ${rows}
-    </ul>
-  </li>`;
 }
 
 function reconciled({ status: { service }, reconciliation }: ServiceView): Html {
@@ -138,18 +151,13 @@ function reconciled({ status: { service }, reconciliation }: ServiceView): Html 
       ${found}
     </li>`;
   if (!reconciliation) return row('ainda não foi feita');
-  const { counts, lacking, finishedAt } = reconciliation;
-  const mended = [
+  const { counts, finishedAt } = reconciliation;
+  const found = [
     counts.missed && plural(counts.missed, 'registro recuperado do LINX', 'registros recuperados do LINX'),
     counts.changed && plural(counts.changed, 'erro corrigido no LINX', 'erros corrigidos no LINX'),
-    counts.settled && plural(counts.settled, 'cupom confirmado no Protheus', 'cupons confirmados no Protheus'),
+    counts.settled && plural(counts.settled, 'envio confirmado no Protheus', 'envios confirmados no Protheus'),
+    counts.lacking && `${plural(counts.lacking, 'integrado não constava', 'integrados não constavam')} no Protheus`,
   ].filter(Boolean);
-  const cupons = lacking.slice(0, MOST_LACKING).map((cupom) => html` <a href="${itemLink(cupom)}">${cupom.cupom}</a>`);
-  const missing = plural(counts.lacking, 'cupom integrado não consta', 'cupons integrados não constam');
-  return row(displayTime(finishedAt), [
-    mended.length > 0 && html`<p>${mended.join('; ')}.</p>`,
-    counts.lacking > 0 &&
-      html`<p class="note bad">${missing} no Protheus:${cupons}${counts.lacking > MOST_LACKING && ' …'}</p>`,
-    !mended.length && !counts.lacking && html`<p class="soft">Nada a corrigir.</p>`,
-  ]);
+  const summary = found.length ? html`<p>${found.join('; ')}.</p>` : html`<p class="soft">Nada a recuperar.</p>`;
+  return row(displayTime(finishedAt), summary);
 }

@@ -25,8 +25,8 @@ main, .card, .stack { display: grid; grid-template-columns: minmax(0, 1fr); alig
 .row.start { justify-content: start; gap: .5rem .75rem; }
 .brand { color: var(--soft); } .brand b { color: var(--accent); font-size: 1.2rem; margin-right: .5rem; }
 [role=search] { display: flex; gap: .5rem; flex: 0 1 30rem; }
-input, button, .button { font: inherit; padding: .4rem .9rem; border: 1px solid var(--line); border-radius: .5rem; }
-input { flex: 1; min-width: 0; background: var(--page); color: inherit; }
+input, select, button, .button { font: inherit; padding: .4rem .9rem; border: 1px solid var(--line); border-radius: .5rem; }
+input, select { flex: 1; min-width: 0; background: var(--page); color: inherit; }
 button, .button { display: inline-block; background: var(--card); color: var(--accent); font-weight: 600;
   cursor: pointer; white-space: nowrap; }
 button:hover, .button:hover { border-color: var(--accent); text-decoration: none; }
@@ -39,6 +39,16 @@ button:hover, .button:hover { border-color: var(--accent); text-decoration: none
 .good { color: var(--good); background: var(--good-bg); }
 .bad { color: var(--bad); background: var(--bad-bg); }
 .wait { color: var(--wait); background: var(--wait-bg); }
+.quiet { color: var(--soft); background: var(--page); }
+.troubles { display: grid; grid-template-columns: minmax(0, 1fr); gap: .6rem; }
+.troubles > li { padding: .85rem 1.25rem; border-radius: .8rem; } .troubles p:not(.soft) { color: var(--ink); }
+.troubles a { text-decoration: underline; }
+.top nav { margin-right: auto; font-weight: 600; }
+.filters { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .6rem .75rem; align-items: end; }
+.filters label { display: grid; gap: .15rem; color: var(--soft); font-size: .85rem; }
+.filters input, .filters select { width: 100%; height: 2.35rem; padding-inline: .6rem; color: var(--ink); font-size: .9rem; }
+.values { font-size: .85rem; } .key { font-size: .75rem; }
+td.sale { white-space: normal; min-width: 13.5rem; font-size: .9rem; } td.sale b { font-weight: 600; white-space: nowrap; }
 .counts { display: grid; grid-template-columns: repeat(3, auto); gap: .6rem .75rem; }
 .counts dd { font-size: 1.3rem; font-weight: 600; line-height: 1.25; white-space: nowrap; }
 .counts a { color: inherit; } .counts .zero { color: var(--soft); font-weight: 400; } .counts .alarm { color: var(--bad); }
@@ -54,7 +64,7 @@ svg text { fill: var(--soft); font-size: 10px; } svg line { stroke: var(--line);
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: .5rem 1rem .5rem 0; text-align: left; vertical-align: baseline; white-space: nowrap; }
-td { border-top: 1px solid var(--line); } td.text { white-space: normal; width: 40%; }
+td { border-top: 1px solid var(--line); } td.text { white-space: normal; width: 34%; padding-right: 0; }
 summary { cursor: pointer; color: var(--accent); font-size: .9rem; }
 pre { margin: .4rem 0; padding: .8rem; max-height: 26rem; overflow: auto; white-space: pre-wrap; font-size: .8rem;
   background: var(--page); border-radius: .5rem; }
@@ -63,6 +73,7 @@ pre { margin: .4rem 0; padding: .8rem; max-height: 26rem; overflow: auto; white-
   .items thead { display: none; }
   .items tr { display: flex; flex-wrap: wrap; gap: .2rem .75rem; padding-block: .7rem; border-top: 1px solid var(--line); }
   .items td { border: 0; padding: 0; white-space: normal; } .items td:first-child, .items td.text { width: 100%; }
+  .items td.sale { width: 100%; } .items td:empty, .items .tag + br { display: none; } .items .tag { margin-right: .5rem; }
   .line { grid-template-columns: minmax(0, 1fr); justify-items: start; gap: .5rem; }
   .messages > li { grid-template-columns: auto minmax(0, 1fr) auto; }
 }

@@ -1,0 +1,54 @@
+import { commandFor, type Trouble } from '../../activities/health/trouble';
+import { ageOf } from '../../activities/platform/time';
+import { counted, grouped } from './output';
+import { STATE_NAMES } from './queue-words';
+
+/** What a trouble is and what to do about it, for an operator. Its command follows. */
+function inEnglish(trouble: Trouble): string {
+  const items = 'count' in trouble ? counted(trouble.count, 'item') : '';
+  const age = 'since' in trouble ? ageOf(trouble.since) : '';
+  switch (trouble.kind) {
+    case 'ledger down':
+      return 'LEDGER DOWN: nothing is captured or sent until it answers.';
+    case 'temporal down':
+      return 'TEMPORAL DOWN: the workers cannot reach it, so nothing is captured or sent. They go on when it answers.';
+    case 'no worker':
+      return `NO WORKER: none is running with the role ${trouble.roles.join(', ')} for ${trouble.services.join(', ')}.`;
+    case 'paused':
+      return `PAUSED: nothing is sent to ${trouble.destination} until it is resumed.`;
+    case 'capture paused':
+      return 'CAPTURE PAUSED: its Schedule is paused in Temporal, so nothing new is read from LINX.';
+    case 'capture failed':
+      return `CAPTURE PROBLEM: ${trouble.detail}`;
+    case 'capture stalled':
+      return `CAPTURE STALLED: no cycle has finished for ${age}. ${trouble.detail ?? ''}`.trim();
+    case 'no capture yet':
+      return 'NO CAPTURE YET: the first cycle has not finished.';
+    case 'callbacks not understood':
+      return `CALLBACKS NOT UNDERSTOOD: ${grouped(trouble.count)} stored. Mend PROTHEUS_CONTRACT and restart the workers, which judge them again.`;
+    case 'discrepancies': {
+      const kinds = Object.entries(trouble.byKind).map(([kind, count]) => `${grouped(count)} ${kind}`);
+      return `DISCREPANCIES: ${kinds.join(', ')}. Nothing posts them again by itself. Check each in Protheus, then dismiss it, or post it again with "wosk queue retry ITEM --force".`;
+    }
+    case 'errors':
+      return `ERRORS: ${items} in error. Mend and retry them, or dismiss those that will never be sent.`;
+    case 'unanswered':
+      return `UNANSWERED: ${items} got no verdict from ${trouble.destination}. They are tried again by themselves.`;
+    case 'backlog':
+      return `BACKLOG: ${items} pending, the oldest for ${age}.`;
+    case 'stuck':
+      return `STUCK: ${items} in the state ${STATE_NAMES[trouble.situacao]}, the oldest for ${age}.`;
+    case 'follow-ups failing':
+      return `FOLLOW-UPS FAILING: LINX keeps refusing ${counted(trouble.count, 'statement')}. Mend the statement, and they run again.`;
+    case 'report not mailed':
+      return 'REPORT NOT MAILED: the last try missed a recipient.';
+  }
+}
+
+export type WordedTrouble = Trouble & { text: string; command: string };
+
+export const worded = (trouble: Trouble): WordedTrouble => ({
+  ...trouble,
+  text: inEnglish(trouble),
+  command: commandFor(trouble),
+});
