@@ -190,6 +190,12 @@ describe('lifetime', () => {
   });
 });
 
+test.each(['/nada', '/%zz'])("a browser that asks for %s is sent to the panel's page for it", async (path) => {
+  const { url } = await start();
+  const reply = await fetch(url + path, { headers: { accept: 'text/html' }, redirect: 'manual' });
+  expect([reply.status, reply.headers.get('location')]).toEqual([302, '/painel/nao-encontrada']);
+});
+
 test('logs have the route and status, and no body, query, header or foreign error text', async () => {
   const server = await start({ onCallback: () => Promise.reject(new Error('Duplicate entry 12345678901')) });
   await server.post(cliente(), { tenantId: 'segredo' });

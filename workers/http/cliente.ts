@@ -6,9 +6,9 @@ import { clienteSchema, type PdvCliente } from '../../activities/services/loja-c
 import { saveCliente, type Saved } from '../../activities/services/loja-cliente/pdv/save';
 import { requireToken } from './auth';
 import { acceptJson } from './body';
+import type { HttpDeps } from './deps';
 import { SECURITY } from './openapi';
 import { errorSchema, FAILURES } from './replies';
-import type { HttpDeps } from './server';
 
 export const CLIENTE_BODY_LIMIT = 64 * 1024;
 

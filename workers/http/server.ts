@@ -1,45 +1,37 @@
-import Fastify, { type FastifyInstance, type FastifyPluginAsync } from 'fastify';
-import type { Logger } from 'pino';
-import type { Linx } from '../../activities/linx/linx';
-import type { Callback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
-import type { Settings } from '../../activities/platform/settings';
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { callbackRoute } from './callback';
 import { clienteRoute } from './cliente';
+import type { HttpDeps } from './deps';
 import { serveDocs } from './openapi';
 import { dropClient, errorBody, sendError } from './replies';
 
-export interface HttpDeps {
-  settings: Settings;
-  log: Logger;
-  linx: Linx;
-  /** Called after each commit that wrote a customer. */
-  onClienteSaved(): void;
-  /** Stores a callback. It is acknowledged only once this resolves. */
-  onCallback(callback: Callback): Promise<void>;
-  ready(): boolean;
-  /** False leaves out the routes that the shops and Protheus call. */
-  inbound?: boolean;
-  plugins?: FastifyPluginAsync[];
-  /** The milliseconds that a client has to send its whole request. */
-  requestTimeout?: number;
-}
+export type { HttpDeps };
+
+/** The panel's page for a wrong address. */
+const NOT_FOUND_PAGE = '/painel/nao-encontrada';
 
 /** The server with all its routes, not yet listening. */
 export async function createHttpServer(deps: HttpDeps): Promise<FastifyInstance> {
   const { log, inbound = true, plugins = [], requestTimeout = 15_000 } = deps;
+  const wantsPage = ({ method, url, headers }: FastifyRequest) =>
+    inbound && method === 'GET' && url !== NOT_FOUND_PAGE && !!headers.accept?.includes('text/html');
   // Fastify is given no logger, as its own lines quote URLs and error messages.
   const app = Fastify({
     requestTimeout,
     http: { requestTimeout, headersTimeout: requestTimeout, connectionsCheckingInterval: 1000 },
     return503OnClosing: false,
     clientErrorHandler: dropClient,
-    frameworkErrors: (error, _request, reply) => sendError(error, reply, log),
+    frameworkErrors(error, request, reply: FastifyReply) {
+      if (wantsPage(request)) reply.redirect(NOT_FOUND_PAGE);
+      else sendError(error, reply, log);
+    },
   });
   app.setErrorHandler((error, _request, reply) => sendError(error, reply, log));
   app.addHook('onRequest', (request, reply, done) => {
     // Answered here, as a not-found handler runs only after the body is read.
-    if (request.is404) reply.code(404).send(errorBody('Rota não encontrada'));
-    else done();
+    if (!request.is404) done();
+    else if (wantsPage(request)) reply.redirect(NOT_FOUND_PAGE);
+    else reply.code(404).send(errorBody('Rota não encontrada'));
   });
   app.addHook('onResponse', ({ method, routeOptions }, { statusCode: status, elapsedTime }, done) => {
     const route = routeOptions.url;
