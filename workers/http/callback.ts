@@ -5,9 +5,9 @@ import { tokensOf } from '../../activities/platform/settings';
 import { readCallback } from '../../activities/protheus/store-callback';
 import { Refusal } from '../../activities/platform/refusal';
 import { requireToken } from './auth';
+import type { HttpDeps } from './deps';
 import { SECURITY } from './openapi';
 import { errorSchema, FAILURES } from './replies';
-import type { HttpDeps } from './server';
 
 /** Roomy, as a refusal from Protheus may carry a whole ExecAuto log. */
 export const CALLBACK_BODY_LIMIT = 1024 * 1024;
