@@ -29,28 +29,43 @@ export type Destination = (typeof DESTINATIONS)[number];
 export const CUPOM_SERVICE = 'ProtheusCupomFiscal';
 
 export const TaskQueue = {
-  /** Every workflow but a cupom's. Their activities run on the queues of their service. */
+  /** The jobs and ILLI's deliveries. Their activities run on the queues of their service. */
   main: 'wosk',
+  /** The deliveries of every Protheus service, and their activities. */
   protheus: 'wosk-protheus',
   capture: (service: string) => `wosk-capture-${service}`,
   illi: (service: string) => `wosk-illi-${service}`,
 };
 
 export const WorkflowId = {
-  cupom: (label: string, token: string) => `cupom/${label}/${token}`,
+  /** `label` is the record's number, as in `cupom/01SD0001-000123-001/<token>`. Some services have none. */
+  protheus: (resource: string, label: string, token: string) => [resource, label, token].filter(Boolean).join('/'),
   illi: (service: string) => `illi/${service}`,
   manualCapture: (service: string) => `capture/${service}/manual`,
 };
+
+export const tokenIn = (workflowId: string): string => workflowId.slice(workflowId.lastIndexOf('/') + 1);
+
+/**
+ * The memo of each run that this code starts. Raise `shape` with a change that old histories cannot replay: a worker
+ * then ends the open runs of any other shape, and starts them again from the ledger.
+ */
+export const MEMO = { shape: 2 } as const;
 
 export type Job = 'capture' | 'recheck' | 'report' | 'reconcile' | 'purge';
 
 /** The id of a job's Schedule. Temporal adds the time to it to name each run. */
 export const scheduleId = (job: Job, service: string): string => `${job}/${service}`;
 
+/** What a delivery to Protheus can wait for. Each is also the name of the signal that ends that wait. */
+export const WAITS = ['lines', 'cliente', 'origin', 'dependency', 'protheus', 'callback', 'evidence'] as const;
+export type Wait = (typeof WAITS)[number];
+
+/** Signals carry nothing: the run reads the ledger again, so a lost or repeated one does no harm. */
 export const Signal = {
-  /** "Read the ledger and LINX again now." It carries nothing, so a lost or repeated one does no harm. */
+  /** Ends any wait. */
   recheck: 'recheck',
-  /** An operator's word to send a suspended or incomplete cupom as it is. */
+  /** An operator's word to send a suspended or incomplete record as it is. */
   release: 'release',
 } as const;
 
@@ -60,6 +75,7 @@ export const Attribute = {
   branch: defineSearchAttributeKey('WoskBranch', 'KEYWORD'),
   document: defineSearchAttributeKey('WoskDocument', 'KEYWORD'),
   cause: defineSearchAttributeKey('WoskCause', 'KEYWORD'),
+  zbId: defineSearchAttributeKey('WoskZbId', 'KEYWORD'),
 };
 
 /** An activity that is silent for this long has lost its worker. */
@@ -71,7 +87,7 @@ export interface ServiceInput {
   service: string;
 }
 
-export interface CupomInput {
+export interface DeliveryInput {
   token: string;
 }
 
@@ -91,24 +107,49 @@ export interface Posted {
   verdict: Verdict;
 }
 
-export interface CupomWait {
-  kind: 'waiting';
+/** A record that is still on its way. Nothing here is personal data. */
+export interface Waiting {
+  kind: OpenState;
   situacao: Situacao;
   cause?: Cause;
-  /** What it waits for, since when, and what happens next: in Portuguese, free of personal data. */
-  summary: string;
+  zbId?: string;
+  /** The ledger's message, or the number of the awaited origin. */
+  detail: string;
+  /** Times of São Paulo, for people to read. */
   since: string;
-  next: string;
+  until?: string;
   timeoutMs: number;
 }
 
-/** Where a cupom stands, as its workflow sees it. */
-export type CupomStep =
-  | { kind: 'ready' }
-  | CupomWait
-  | { kind: 'unrecorded'; posted: Posted }
-  | { kind: 'delivered' }
-  | { kind: 'failed'; cause: Cause; message: string };
+export interface Delivered {
+  kind: 'delivered';
+  /** Those that have yet to succeed. */
+  followUps: string[];
+}
+
+export interface Failed {
+  kind: 'failed';
+  cause: FinalCause;
+  message: string;
+}
+
+/** Where a record stands in the ledger, as its workflow sees it. `changed` asks for another check. */
+export type Standing = Waiting | Delivered | Failed | { kind: 'changed' } | { kind: 'not in the ledger' };
+
+/** Nothing keeps the record from being posted. `revision` names the state of the row that was checked. */
+export interface Ready {
+  kind: 'ready';
+  revision: string;
+}
+
+/** Protheus answered, and the ledger was down. */
+export interface Unrecorded {
+  kind: 'unrecorded';
+  posted: Posted;
+}
+
+/** `before a reset`: the signal was sent to an earlier run, and Temporal repeated it in this one. */
+export type ReleaseOutcome = 'released' | 'not blocked' | 'no items' | 'before a reset';
 
 export interface CaptureCounts {
   read: number;
@@ -121,7 +162,7 @@ export interface CaptureCounts {
 export interface DrainResult {
   delivered: number;
   failed: number;
-  state: 'working' | 'idle' | 'paused' | 'down';
-  /** How long to wait for a signal before draining again. */
+  state: 'working' | 'idle' | 'paused' | 'held';
+  /** The timer that covers a lost signal. */
   waitMs: number;
 }

@@ -1,17 +1,18 @@
-import { continueAsNew, proxyActivities, setCurrentDetails } from '@temporalio/workflow';
+import { condition, defineSignal, proxyActivities, setCurrentDetails, setHandler } from '@temporalio/workflow';
 import type { IlliActivities } from '../activities';
-import { HEARTBEAT_TIMEOUT_MS, TaskQueue, type ServiceInput } from './contract';
-import { historyIsLong, recheckAlarm } from './waiting';
+import { HEARTBEAT_TIMEOUT_MS, Signal, TaskQueue, type ServiceInput } from './contract';
+import { continueIfLong } from './history';
 
 const WAITING_FOR = {
   idle: 'aguardando novos registros',
   paused: 'envio ao ILLI em pausa: aguardando "wosk resume illi"',
-  down: 'ILLI sem resposta: aguardando para testar de novo',
+  held: 'ILLI sem resposta: aguardando para testar de novo',
 };
 
 /** Drains one service's pending rows to ILLI. It never ends: each row's result is in the ledger. */
 export async function illiDelivery({ service }: ServiceInput): Promise<never> {
-  const alarm = recheckAlarm();
+  let signalled = false;
+  setHandler(defineSignal(Signal.recheck), () => void (signalled = true), { description: 'Verificar de novo agora' });
   const { drainToIlli } = proxyActivities<IlliActivities>({
     taskQueue: TaskQueue.illi(service),
     startToCloseTimeout: '2h',
@@ -20,15 +21,14 @@ export async function illiDelivery({ service }: ServiceInput): Promise<never> {
     summary: 'enviar os registros pendentes ao ILLI',
   });
 
-  let failedProbes = 0;
-  while (!historyIsLong()) {
-    alarm.reset();
+  for (;;) {
+    signalled = false;
     setCurrentDetails('Enviando os registros pendentes.');
-    const { state, waitMs, delivered, failed } = await drainToIlli(service, failedProbes);
-    failedProbes = state === 'down' ? failedProbes + 1 : 0;
-    if (state === 'working') continue;
-    setCurrentDetails(`**${WAITING_FOR[state]}**\n\nÚltima rodada: ${delivered} entregues, ${failed} com erro.`);
-    await alarm.wait(waitMs, WAITING_FOR[state]);
+    const { state, waitMs, delivered, failed } = await drainToIlli(service);
+    if (state !== 'working') {
+      setCurrentDetails(`**${WAITING_FOR[state]}**\n\nÚltima rodada: ${delivered} entregues, ${failed} com erro.`);
+      await condition(() => signalled, waitMs, { summary: WAITING_FOR[state] });
+    }
+    await continueIfLong({ service });
   }
-  return continueAsNew<typeof illiDelivery>({ service });
 }

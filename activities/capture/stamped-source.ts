@@ -5,7 +5,7 @@ import { knownItems, storableKey } from '../ledger/items';
 import { partsOf, refs, rowsByKeys } from '../linx/by-keys';
 import type { Linx, Row } from '../linx/linx';
 import { groupBy } from '../platform/lists';
-import type { Page } from './service';
+import type { Page } from './source';
 import type { SourceRecord } from '../ledger/records';
 import { epochOf, timestamp, type Timestamp } from '../platform/time';
 
@@ -82,7 +82,7 @@ export class StampedSource {
     let sweep = from.sweep ?? { after: [later(startDate, floor)], nextFloor };
     for (;;) {
       const ranges = this.after(linx, sweep.after, startDate);
-      const { records, last } = await this.changed(stores, ranges, limit * KEY_PAGE_FACTOR);
+      const { records, last } = await this.readPage(stores, ranges, limit * KEY_PAGE_FACTOR, 'changed');
       if (!last) {
         yield { read: records.length, records, position: { cursor, floor: sweep.nextFloor } };
         return;
@@ -93,7 +93,7 @@ export class StampedSource {
   }
 
   /** Walks the whole table by key, so that old and NULL stamps are met too. */
-  async *missed(stores: Stores, since: Timestamp | null): AsyncGenerator<SourceRecord[]> {
+  async *walk(stores: Stores, since: Timestamp | null, which: 'all' | 'changed'): AsyncGenerator<SourceRecord[]> {
     const { linx } = stores;
     const { key, name } = this.source;
     const limit = stores.settings.of(name).CAPTURE_LIMIT * KEY_PAGE_FACTOR;
@@ -101,7 +101,7 @@ export class StampedSource {
     let all = orderBy(this.table(linx), key);
     if (since) all = all.where(sql<SqlBool>`(${stamp} >= ${linx.dialect.datetime(since)} OR ${stamp} IS NULL)`);
     for (let ranges = [all]; ;) {
-      const { records, last } = await this.changed(stores, ranges, limit);
+      const { records, last } = await this.readPage(stores, ranges, limit, which);
       yield records;
       if (!last) return;
       ranges = linx.dialect.after(refs(key), valuesOf(last, key)).map((range) => all.where(range));
@@ -121,13 +121,13 @@ export class StampedSource {
     return this.records(await rowsByKeys(linx, key, values, (match) => project(this.table(linx).where(match)), key));
   }
 
-  /** Reads keys and stamps, then the rows whose stamp the ledger does not have. `last` is set if the page was full. */
-  private async changed({ linx, ledger }: Stores, ranges: readonly Query[], limit: number) {
+  /** Reads keys and stamps, then all those rows or the ones whose stamp the ledger lacks. `last` is set if the page was full. */
+  private async readPage({ linx, ledger }: Stores, ranges: readonly Query[], limit: number, which: 'all' | 'changed') {
     const { table, key, name } = this.source;
     const columns = await linx.select(table, this.order);
     const rows = await linx.page(ranges, limit, (range) => linx.rows(range.select(columns), key));
     const keys = rows.map((row) => storableKey(partsOf(row, key)));
-    const known = await knownItems(ledger.db, name, keys);
+    const known = await knownItems(ledger.db, name, which === 'all' ? [] : keys);
     const stale = rows.filter((row, i) => known.get(JSON.stringify(keys[i]))?.stamp !== row[STAMP]);
     const wanted = stale.map((row) => valuesOf(row, key));
     return { records: await this.byKeys(linx, wanted), last: rows[limit - 1] };

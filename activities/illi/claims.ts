@@ -1,83 +1,77 @@
-import { sql } from 'kysely';
+/** ILLI takes a record again without harm, so its items are claimed in batches, and a dead sender's are sent again. */
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Posted } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
-import { appendAttempts, attemptRow, type Bodies } from '../ledger/history';
-import { pendingColumns, updateItems, verdictColumns, type Changes } from '../ledger/items';
+import { noteOutcomes, type HoldOwner } from '../delivery/hold';
+import {
+  recordBackoff,
+  turnFor,
+  withTrialTaken,
+  withWaitsEnded,
+  type Failure,
+  type Outcome,
+} from '../delivery/hold-rules';
+import { dueForTrial, markSending, oldestDue } from '../ledger/due';
+import { appendAttempts, attemptRow, dropLastUnanswered, KEPT_UNANSWERED, type Bodies } from '../ledger/history';
+import { lockStreaks, readStreaks, writeStreaks, type Streaks } from '../ledger/holds';
+import { itemsWith, pendingColumns, updateItems, verdictColumns, type Changes } from '../ledger/items';
 import { isPaused } from '../ledger/state';
-import type { Item, LedgerDb } from '../ledger/tables';
-import { chunks } from '../platform/lists';
+import type { Item } from '../ledger/tables';
 import type { Settings } from '../platform/settings';
-import { backoff, timestamp } from '../platform/time';
+import { timestamp } from '../platform/time';
 
-/** An item that one sender holds, as it was just before the claim. */
-export interface Claim extends Pick<Item, 'token' | 'conteudo' | 'version' | 'doubt' | 'failures' | 'due_at'> {
+const CLAIMED = ['token', 'conteudo', 'version', 'doubt', 'failures', 'due_at', 'situacao'] as const;
+
+/** An item that one sender has claimed, as it was just before. */
+export interface ClaimedItem extends Pick<Item, (typeof CLAIMED)[number]> {
   attempt: string;
   /** After this the request could outlast the claim, so it is not started. */
   startBy: number;
+  /** It goes to an ILLI that is held. */
+  trial: boolean;
 }
 
 /** Without `sent`, the claim is handed back unused. */
 export interface Result {
-  claim: Claim;
-  sent?: Posted & Bodies & { mayLandLater: boolean };
+  claim: ClaimedItem;
+  sent?: Posted & Bodies & { mayLandLater: boolean; failure?: Failure };
 }
 
 const leaseMs = (settings: Settings): number => settings.ILLI_TIMEOUT + settings.CLAIM_MARGIN;
 
-export async function nextDue(db: LedgerDb, acao: string): Promise<string | undefined> {
-  const query = db.selectFrom('wosk_queue').select('due_at').where('acao', '=', acao).where('due_at', 'is not', null);
-  return (await query.orderBy('due_at').limit(1).executeTakeFirst())?.due_at ?? undefined;
-}
-
-/**
- * Claims items that are due: pending, past their backoff, or left behind by a sender that died.
- * The `likeliest` to get an answer are the newest that never failed, else those that failed least.
- */
+/** Claims items that are due: pending, past their backoff, or left behind by a sender that died. */
 export function claimDue(
-  { ledger, settings }: Stores,
+  { ledger, settings }: Pick<Stores, 'ledger' | 'settings'>,
   acao: string,
-  count: number,
-  pick: 'oldest' | 'likeliest' = 'oldest',
-): Promise<Claim[] | 'paused'> {
+  limit: number,
+): Promise<ClaimedItem[] | 'paused' | 'held'> {
   return ledger.transaction(async (tx) => {
     if (await isPaused(tx, 'illi')) return 'paused';
     const now = Date.now();
-    const due = tx
-      .selectFrom('wosk_queue')
-      .select(['token', 'conteudo', 'version', 'doubt', 'failures', 'due_at', 'situacao'])
-      .where('acao', '=', acao)
-      .where('due_at', '<=', timestamp(now))
-      .limit(count);
-    const take = (query: typeof due) => ledger.locking(query).execute();
-    let items = await take(
-      pick === 'oldest' ? due.orderBy('due_at') : due.where('failures', '=', 0).orderBy('due_at', 'desc'),
+    const seen = await readStreaks(tx, 'illi');
+    const streaks = seen.all?.hold ? await lockStreaks(ledger, tx, 'illi') : seen;
+    const turn = turnFor(streaks, null, now);
+    if (turn === 'held') return 'held';
+
+    const trial = turn === 'trial';
+    const due = trial
+      ? await dueForTrial(ledger, tx, { acao }, CLAIMED)
+      : await oldestDue(ledger, tx, 'due_at', { acao }, { columns: CLAIMED, limit });
+    const [attempt, expiry] = [uuid(), timestamp(now + leaseMs(settings))];
+    if (trial && due.length) await writeStreaks(tx, 'illi', withTrialTaken(streaks, null, expiry));
+    await markSending(
+      tx,
+      due.map(({ token }) => token),
+      { attempt, from: timestamp(now), until: expiry },
     );
-    if (!items.length && pick === 'likeliest') items = await take(due.orderBy('failures').orderBy('due_at'));
-    if (!items.length) return [];
-    const attempt = uuid();
-    const expiry = timestamp(now + leaseMs(settings));
-    const tokens = items.map(({ token }) => token);
-    await tx
-      .updateTable('wosk_queue')
-      .set({
-        situacao: Situacao.sending,
-        cause: null,
-        attempt,
-        expires_at: expiry,
-        due_at: expiry,
-        data: timestamp(now),
-      })
-      .set('doubt', sql`coalesce(doubt, version)`)
-      .where('token', 'in', tokens)
-      .execute();
     const startBy = now + settings.CLAIM_MARGIN * 0.9;
     // A delivered item is due only for the resend that ends its doubt.
-    return items.map((item) => ({
+    return due.map((item) => ({
       ...item,
       doubt: item.situacao === Situacao.success ? null : item.doubt,
       attempt,
       startBy,
+      trial,
     }));
   });
 }
@@ -85,7 +79,7 @@ export function claimDue(
 type Current = Pick<Item, 'situacao' | 'attempt' | 'version'>;
 
 /** What a result does to its item, which may have a newer version or another sender by now. */
-export function settlement({ claim, sent }: Result, item: Current, settings: Settings, now: number): Changes {
+export function changesFor({ claim, sent }: Result, item: Current, settings: Settings, now: number): Changes {
   const pending = pendingColumns(timestamp(now));
   if (item.attempt !== claim.attempt) {
     // The claim ran out and went to another sender. An old version may have landed over that sender's newer one.
@@ -103,41 +97,61 @@ export function settlement({ claim, sent }: Result, item: Current, settings: Set
   if (item.version !== claim.version) return { ...pending, doubt };
 
   const verdict = verdictColumns(sent.verdict);
-  const settled = { ...verdict, retorno: sent.reply, tempo: sent.durationMs, data: timestamp(now), doubt, failures: 0 };
+  const stored = { ...verdict, retorno: sent.reply, tempo: sent.durationMs, data: timestamp(now), doubt, failures: 0 };
   if (verdict.cause === 'unreachable') {
     const failures = claim.failures + 1;
-    return {
-      ...settled,
-      failures,
-      due_at: timestamp(now + backoff(failures, settings.RETRY_FIRST, settings.RETRY_MOST)),
-    };
+    return { ...stored, failures, due_at: timestamp(now + recordBackoff(failures, !!sent.failure?.general, settings)) };
   }
   // An older version went unanswered, so ILLI may still apply it. The newest goes once more, after it has had time to.
   const again = verdict.situacao === Situacao.success && doubt !== null && doubt < claim.version;
-  return { ...settled, due_at: again ? timestamp(now + leaseMs(settings)) : null };
+  return { ...stored, due_at: again ? timestamp(now + leaseMs(settings)) : null };
 }
 
-/** Stores a batch of results and their attempts in one transaction. */
-export function settle({ ledger, settings }: Stores, results: readonly Result[]): Promise<void> {
+/** What a result says of ILLI. One with no request says nothing. */
+export function outcomeOf({ claim, sent }: Result): Outcome | undefined {
+  if (!sent?.request) return undefined;
+  return {
+    branch: null,
+    startedAt: sent.startedAt,
+    trial: claim.trial,
+    failedBefore: claim.failures > 0,
+    failure: sent.failure,
+  };
+}
+
+/** Stores a batch of results, their attempts and what they say of ILLI, in one transaction. */
+export function storeResults(owner: HoldOwner, results: readonly Result[]): Promise<Streaks> {
+  const { ledger, settings } = owner;
   return ledger.transaction(async (tx) => {
-    const current = new Map<string, Current>();
-    for (const chunk of chunks(results, 500)) {
-      const tokens = chunk.map(({ claim }) => claim.token);
-      const query = tx.selectFrom('wosk_queue').select(['token', 'situacao', 'attempt', 'version']);
-      for (const item of await ledger.locking(query.where('token', 'in', tokens)).execute()) {
-        current.set(item.token, item);
-      }
+    let streaks = await noteOutcomes(
+      tx,
+      owner,
+      results.flatMap((result) => outcomeOf(result) ?? []),
+    );
+    if (results.some((result) => result.claim.trial && !outcomeOf(result))) {
+      await writeStreaks(tx, 'illi', (streaks = withWaitsEnded(streaks, Date.now())));
     }
+
+    const tokens = results.map(({ claim }) => claim.token);
+    const items = await itemsWith(tx, 'token', tokens, ['token', 'situacao', 'attempt', 'version'], ledger);
+    const current = new Map(items.map((item) => [item.token, item]));
     const now = Date.now();
     const updates = results.flatMap((result) => {
       const item = current.get(result.claim.token);
-      const changes = item ? settlement(result, item, settings, now) : {};
+      const changes = item ? changesFor(result, item, settings, now) : {};
       return Object.keys(changes).length ? [[result.claim.token, changes] as const] : [];
     });
     await updateItems(tx, updates);
+
+    const repeats = updates.filter(([, { failures = 0 }]) => failures > KEPT_UNANSWERED);
+    await dropLastUnanswered(
+      tx,
+      repeats.map(([token]) => token),
+    );
     const attempts = results.flatMap(({ claim, sent }) =>
       sent?.request ? attemptRow(claim.token, 'post', sent, sent) : [],
     );
     await appendAttempts(tx, attempts);
+    return streaks;
   });
 }

@@ -1,89 +1,46 @@
-import { STAMP, StampedSource, type StampedTable } from '../capture/stamped-source';
+import { RECORD_NOUN, type Mapped, type Service } from '../capture/service';
+import { keyProblemOf, sourceOf, stampedReader, type StampedTableOptions } from '../capture/stamped-table';
 import type { Stores } from '../capture/stores';
-import { fitsLedger, partsOfItem, storableKey } from '../ledger/items';
-import { partsOf } from '../linx/by-keys';
-import { sameKey, type Parts } from '../platform/keys';
+import type { SourceRecord } from '../ledger/records';
 import type { Row } from '../linx/linx';
-import { groupBy } from '../platform/lists';
-import type { Mapped, Service } from '../capture/service';
-import { digestOf, type SourceRecord } from '../ledger/records';
+import type { Timestamp } from '../platform/time';
 import { enqueueForIlli } from './enqueue';
 
 /** All that is particular to a service that takes a stamped LINX table to ILLI. */
-export interface IlliDefinition extends StampedTable {
+export interface IlliDefinition extends Omit<StampedTableOptions, 'searched'> {
+  name: string;
   /** The path under `ILLI_URL`. */
   resource: string;
-  /** The tables that `join` reads, with their columns. */
-  joined?: Record<string, readonly string[]>;
-  /** The key's parts are whole numbers, so `007` names the row `7`. */
-  numericKey?: boolean;
-  /** Makes one row of those that `join` gave for a key. Without it the first is taken. */
-  merge?(rows: [Row, ...Row[]]): Row;
   /** Pure. Gives the body for ILLI, or says in Portuguese what is wrong with the row. */
   map(row: Row): Mapped;
   /** Columns that the report shows and the search finds, by their heading. */
   shown?: Record<string, string>;
 }
 
-export function defineIlliService(definition: IlliDefinition): Service {
-  const { name, table, key, columns, resource, numericKey, shown = {} } = definition;
+export interface IlliService extends Service {
+  destination: 'illi';
+  /** Every record since a time that the ledger lacks, or holds under another stamp. */
+  missed(stores: Stores, since: Timestamp | null): AsyncGenerator<SourceRecord[]>;
+}
 
-  const source = new StampedSource(definition, (rows) => {
-    const row = definition.merge?.(rows) ?? rows[0];
-    const content = JSON.stringify(row);
-    const terms = partsOf(row, Object.values(shown));
-    return {
-      parts: storableKey(partsOf(row, key)),
-      stamp: row[STAMP] ?? null,
-      content,
-      digest: digestOf(content),
-      terms,
-    };
-  });
+export const isIlliService = (service: Service): service is IlliService => service.destination === 'illi';
 
-  const split = (text: string): Parts =>
-    (key.length === 1 ? [text] : text.split('-')).map((part) =>
-      numericKey ? part.trim().replace(/^0+(?=\d)/, '') : part.trimEnd(),
-    );
-
-  async function lookUp({ linx }: Stores, wanted: Map<string, Parts>): Promise<Map<string, SourceRecord[]>> {
-    const keys = [...wanted.values()];
-    const found = groupBy(await source.byKeys(linx, keys), (record) => sameKey(record.parts));
-    return new Map(
-      [...wanted].flatMap(([label, parts]) => {
-        const alike = found.get(sameKey(parts));
-        const record = alike?.find((own) => own.parts.every((part, i) => part === parts[i])) ?? alike?.[0];
-        return record ? [[label, [record]]] : [];
-      }),
-    );
-  }
-
+export function defineIlliService(definition: IlliDefinition): IlliService {
+  const { name, key, resource, shown = {} } = definition;
+  const reader = stampedReader(name, { ...definition, searched: Object.values(shown) });
   return {
+    ...sourceOf(definition, reader),
     name,
     destination: 'illi',
     resource,
-    keyColumns: key,
-    needs: () => ({ [table]: columns, ...definition.joined }),
-    pages: (stores, position, startDate) => source.pages(stores, position, startDate),
-    positionAt: (since) => ({ cursor: [since] }),
-    missed: (stores, since) => source.missed(stores, since),
-    keyProblem(text) {
-      const parts = split(text);
-      if (parts.length !== key.length || !text.trim()) return `expected ${key.join('-')}`;
-      if (numericKey && !parts.every((part) => /^\d{1,9}$/.test(part))) return `expected numbers for ${key.join('-')}`;
-      return text.length > 255 ? 'longer than 255 characters' : undefined;
-    },
-    find: (stores, keys) => lookUp(stores, new Map(keys.map((text) => [text, split(text)]))),
-    reread: (stores, items) => lookUp(stores, new Map(items.map((item) => [item.token, partsOfItem(item)]))),
+    noun: RECORD_NOUN,
+    missed: (stores, since) => reader.walk(stores, since, 'changed'),
     enqueue: ({ ledger, linx }, records, mode) =>
-      enqueueForIlli({ ledger, acao: name, mode, reread: (keys) => source.byKeys(linx, keys) }, records),
+      enqueueForIlli({ ledger, acao: name, mode, reread: (keys) => reader.byKeys(linx, keys) }, records),
     map(content) {
       const row = JSON.parse(content) as Row;
-      const parts = partsOf(row, key);
-      if (key.some((column) => row[column] === null) || !parts.join('').trim()) {
-        return { problem: `Chave vazia ou nula (${key.join('-')})` };
-      }
-      return fitsLedger(parts) ? definition.map(row) : { problem: `Chave longa demais (${key.join('-')})` };
+      const problem = keyProblemOf(row, key);
+      return problem ? { problem } : definition.map(row);
     },
     reportColumns({ conteudo }) {
       const row = JSON.parse(conteudo ?? '{}') as Row;

@@ -1,8 +1,15 @@
 import { Situacao } from '../../workflows/contract';
-import { contentColumns, knownItems, newItem, pendingColumns, updateItems, type Changes } from '../ledger/items';
+import {
+  contentColumns,
+  insertItems,
+  knownItems,
+  newItem,
+  pendingColumns,
+  updateItems,
+  type Changes,
+} from '../ledger/items';
 import type { Ledger } from '../ledger/ledger';
 import type { Parts } from '../platform/keys';
-import { chunks } from '../platform/lists';
 import type { Enqueued, EnqueueMode } from '../capture/service';
 import type { SourceRecord } from '../ledger/records';
 import { timestamp } from '../platform/time';
@@ -46,7 +53,7 @@ function store({ ledger, acao, mode }: Enqueuer, offers: Map<string, Offer>, res
     const known = await knownItems(tx, acao, keys, ledger);
     const inserts: ReturnType<typeof newItem>[] = [];
     const updates: [string, Changes][] = [];
-    const doubtful = new Map<string, Offer>();
+    const toReadAgain = new Map<string, Offer>();
 
     for (const [id, { record, over }] of offers) {
       const chave = record.parts.join('-');
@@ -59,7 +66,7 @@ function store({ ledger, acao, mode }: Enqueuer, offers: Map<string, Offer>, res
       } else if (same && mode === 'changed') {
         results.set(id, { token: item.token, chave, outcome: 'unchanged' });
       } else if (!same && over !== item.digest && (record.stamp ?? '') <= (item.stamp ?? '')) {
-        doubtful.set(id, { record, over: item.digest });
+        toReadAgain.set(id, { record, over: item.digest });
       } else {
         // A key has one sender. If it is being sent, that sender finds the new version and makes it due.
         const turn = item.situacao === Situacao.sending ? {} : pendingColumns(now);
@@ -69,8 +76,8 @@ function store({ ledger, acao, mode }: Enqueuer, offers: Map<string, Offer>, res
       }
     }
 
-    for (const chunk of chunks(inserts, 100)) await tx.insertInto('wosk_queue').values(chunk).execute();
+    await insertItems(tx, inserts);
     await updateItems(tx, updates);
-    return doubtful;
+    return toReadAgain;
   });
 }

@@ -65,3 +65,19 @@ export function countOpenDiscrepancies(db: LedgerDb, acao: string) {
 export function discrepanciesOf(db: LedgerDb, token: string): Promise<Discrepancy[]> {
   return db.selectFrom('wosk_discrepancy').selectAll().where('token', '=', token).execute();
 }
+
+/** The items whose difference is the very one that an operator has dismissed. */
+export async function dismissedAmong(
+  db: LedgerDb,
+  kind: Discrepancy['kind'],
+  findings: Findings,
+): Promise<Set<string>> {
+  const differing = [...findings.keys()].filter((token) => findings.get(token));
+  const dismissed = db.selectFrom('wosk_discrepancy').select(['token', 'digest']).where('dismissed_at', 'is not', null);
+  const tokens = new Set<string>();
+  for (const chunk of chunks(differing, 500)) {
+    const rows = await dismissed.where('kind', '=', kind).where('token', 'in', chunk).execute();
+    for (const { token, digest } of rows) if (findings.get(token)?.digest === digest) tokens.add(token);
+  }
+  return tokens;
+}

@@ -36,6 +36,31 @@ export async function appendAttempts(db: LedgerDb, attempts: readonly NewAttempt
   for (const chunk of chunks(attempts, 100)) await db.insertInto('wosk_attempt').values(chunk).execute();
 }
 
+/** A record that keeps getting no answer keeps this many of those attempts: the first ones, and the latest. */
+export const KEPT_UNANSWERED = 4;
+
+export async function dropLastUnanswered(tx: LedgerDb, tokens: readonly string[]): Promise<void> {
+  for (const chunk of chunks(tokens, 500)) {
+    const last = await tx
+      .selectFrom('wosk_attempt')
+      .select(tx.fn.max('id').as('id'))
+      .where('token', 'in', chunk)
+      .where('cause', '=', 'unreachable')
+      .groupBy('token')
+      .execute();
+    const ids = last.map(({ id }) => id);
+    if (ids.length) await tx.deleteFrom('wosk_attempt').where('id', 'in', ids).execute();
+  }
+}
+
+export async function hasAttempt(db: LedgerDb, token: string, attempt: string, kind: AttemptTable['kind']) {
+  const query = db
+    .selectFrom('wosk_attempt')
+    .select('id')
+    .where((eb) => eb.and({ token, attempt, kind }));
+  return (await query.executeTakeFirst()) !== undefined;
+}
+
 export type Action = Pick<AuditTable, 'actor' | 'action'> & Partial<Pick<AuditTable, 'acao' | 'detail'>>;
 
 /** Records an operator's action: once for each item that it touched, or once in all if it names none. */
@@ -45,4 +70,10 @@ export async function audit(db: LedgerDb, action: Action, tokens: readonly (stri
     const rows = chunk.map((token) => ({ acao: null, detail: null, ...action, at, token }));
     await db.insertInto('wosk_audit').values(rows).execute();
   }
+}
+
+/** The `ZB_ID` that the item was given last. */
+export async function lastZbId(db: LedgerDb, token: string): Promise<string | undefined> {
+  const given = db.selectFrom('wosk_attempt').select('zb_id').where('token', '=', token).where('zb_id', 'is not', null);
+  return (await given.orderBy('id', 'desc').limit(1).executeTakeFirst())?.zb_id ?? undefined;
 }

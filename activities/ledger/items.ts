@@ -1,4 +1,4 @@
-import { sql, SqliteAdapter } from 'kysely';
+import { sql, SqliteAdapter, type Insertable } from 'kysely';
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Verdict } from '../../workflows/contract';
 import { WoskError } from '../platform/errors';
@@ -36,15 +36,8 @@ export function contentColumns({ parts, stamp, content, digest, terms }: SourceR
 
 /** The columns of an item that waits for its turn. */
 export function pendingColumns(now: Timestamp) {
-  return {
-    situacao: Situacao.pending,
-    cause: null,
-    mensagem: null,
-    failures: 0,
-    data: now,
-    due_at: now,
-    dismissed_at: null,
-  };
+  const fresh = { cause: null, mensagem: null, failures: 0, dismissed_at: null, wake_signal: null };
+  return { ...fresh, situacao: Situacao.pending, data: now, due_at: now };
 }
 
 export function verdictColumns(verdict: Verdict) {
@@ -58,9 +51,43 @@ export function newItem(acao: string, record: SourceRecord, now: Timestamp) {
   return { ...start, ...contentColumns(record), ...pendingColumns(now) };
 }
 
+export async function insertItems(tx: LedgerDb, items: readonly Insertable<Item>[]): Promise<void> {
+  for (const chunk of chunks(items, 100)) await tx.insertInto('wosk_queue').values(chunk).execute();
+}
+
+type IndexedColumn = 'token' | 'chave' | 'document' | 'fiscal_key' | 'blocker_document';
+
+/** Some columns of the items, of any service, that hold one of these values. `lockedIn` locks their rows. */
+export async function itemsWith<C extends keyof Item>(
+  db: LedgerDb,
+  column: IndexedColumn,
+  values: readonly string[],
+  columns: readonly C[],
+  lockedIn?: Ledger,
+): Promise<Pick<Item, C>[]> {
+  const pages: Pick<Item, C>[][] = [];
+  for (const chunk of chunks([...new Set(values)], 500)) {
+    const query = db
+      .selectFrom('wosk_queue')
+      .select(columns as readonly (keyof Item)[])
+      .where(column, 'in', chunk);
+    pages.push(await (lockedIn?.locking(query) ?? query).execute());
+  }
+  return pages.flat();
+}
+
+/** Whole items, by token. One that the ledger lacks is left out. */
+export async function findItems(db: LedgerDb, tokens: readonly string[], lockedIn?: Ledger) {
+  const found = new Map<string, Item>();
+  for (const chunk of chunks(tokens, 500)) {
+    const query = db.selectFrom('wosk_queue').selectAll().where('token', 'in', chunk);
+    for (const item of await (lockedIn?.locking(query) ?? query).execute()) found.set(item.token, item);
+  }
+  return found;
+}
+
 export async function getItem(db: LedgerDb, token: string, lockedIn?: Ledger): Promise<Item> {
-  const query = db.selectFrom('wosk_queue').selectAll().where('token', '=', token);
-  const item = await (lockedIn?.locking(query) ?? query).executeTakeFirst();
+  const item = (await findItems(db, [token], lockedIn)).get(token);
   if (!item) throw new WoskError(`The ledger has no item ${token}.`);
   return item;
 }
@@ -106,15 +133,10 @@ export async function knownItems(
   keys: readonly (readonly string[])[],
   lockedIn?: Ledger,
 ): Promise<Map<string, KnownItem>> {
-  const known = new Map<string, KnownItem>();
-  for (const chunk of chunks(keys, 500)) {
-    const chaves = chunk.map((parts) => parts.join('-'));
-    // Given the service too, a planner with no statistics may walk all of that service's rows.
-    const query = db.selectFrom('wosk_queue').select(KNOWN).where('chave', 'in', chaves);
-    const items = await (lockedIn?.locking(query) ?? query).execute();
-    for (const item of items) if (item.acao === acao) known.set(item.partes, item);
-  }
-  return known;
+  const chaves = keys.map((parts) => parts.join('-'));
+  // Given the service too, a planner with no statistics may walk all of that service's rows.
+  const items = await itemsWith(db, 'chave', chaves, KNOWN, lockedIn);
+  return new Map(items.filter((item) => item.acao === acao).map((item) => [item.partes, item]));
 }
 
 /** Walks a service's items in one situação, oldest first. An item that changes meanwhile is not met again. */

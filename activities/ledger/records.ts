@@ -10,6 +10,8 @@ export interface SourceRecord {
   digest: string;
   /** What an operator may search for, beside the key. */
   terms: string[];
+  /** An identity that outlives a correction of the key, where the record has one. */
+  fiscalKey?: string | null;
 }
 
 export const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64');

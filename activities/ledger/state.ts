@@ -21,3 +21,7 @@ export async function isPaused(db: LedgerDb, destination: Destination): Promise<
 export function setPaused(db: LedgerDb, destination: Destination, paused: boolean): Promise<void> {
   return writeState(db, `paused/${destination}`, paused);
 }
+
+export async function dropState(db: LedgerDb, name: string): Promise<void> {
+  await db.deleteFrom('wosk_state').where('name', '=', name).execute();
+}

@@ -1,5 +1,5 @@
 import type { Generated, Kysely } from 'kysely';
-import { FINAL_CAUSES, Situacao, type Cause } from '../../workflows/contract';
+import type { Cause, Situacao, Wait } from '../../workflows/contract';
 import type { Timestamp } from '../platform/time';
 
 /** One record of one service. The Portuguese columns are the ones that the specifications name. */
@@ -44,6 +44,8 @@ export interface Item {
 
   /** When to tell its workflow of a change that the workflow did not make. It is written with that change. */
   wake_at: Timestamp | null;
+  /** The signal that its workflow is sent at `wake_at` or `due_at`. NULL is `recheck`. */
+  wake_signal: Wait | null;
   /** The day of issue (`YYYY-MM-DD`) and the amount (decimal text) in `conteudo`. */
   day: string | null;
   amount: string | null;
@@ -111,7 +113,7 @@ export interface CallbackTable {
 export interface FollowUp {
   token: string;
   name: string;
-  /** NULL once done. */
+  /** Since when it has been due. NULL once done. */
   due_at: Timestamp | null;
   failures: number;
   message: string | null;
@@ -153,8 +155,3 @@ export interface Tables {
 
 export type Engine = 'sqlite' | 'mysql';
 export type LedgerDb = Kysely<Tables>;
-
-/** Nothing more will happen to it by itself. */
-export function isClosed({ situacao, cause }: Pick<Item, 'situacao' | 'cause'>): boolean {
-  return situacao === Situacao.success || FINAL_CAUSES.some((final) => final === cause);
-}

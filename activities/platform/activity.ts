@@ -7,7 +7,7 @@ import { safeMessage } from './errors';
  * Makes an activity of `work`. It heartbeats, and its failure is rebuilt so that no row value reaches a history.
  * `work` is given a signal that asks it to start nothing new: the worker is stopping, or the activity was cancelled.
  */
-export function guarded<A extends unknown[], R>(
+export function asActivity<A extends unknown[], R>(
   { log, stopping }: { log: Logger; stopping: AbortSignal },
   work: (signal: AbortSignal, ...args: A) => Promise<R>,
 ): (...args: A) => Promise<R> {

@@ -11,7 +11,7 @@ import {
   TROCA_ITEM_KEY,
   TROCA_KEY,
   type Fields,
-} from '../../activities/services/protheus-cupom-fiscal/fields';
+} from '../../activities/services/protheus-cupom-fiscal';
 
 export const TABLE = {
   cliente: 'CLIENTES_VAREJO',

@@ -15,7 +15,7 @@ import { duration } from '../../activities/platform/settings';
 import { timestamp } from '../../activities/platform/time';
 import { printDryRun } from './dry-run';
 import { counted, grouped, output, progressBar, warn } from './output';
-import { actor, promptWorkers, withContext } from './session';
+import { actor, withContext } from './session';
 
 interface Options {
   file?: string;
@@ -90,7 +90,6 @@ async function captureKeys(context: Context, service: Service, typed: string[], 
   const keys = await keysOf(service, typed, options);
   const { items, missing } = await captureByKey(context, service, keys, { actor: actor(), force: options.force });
   const tokens = [...new Set(items.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token))];
-  if (tokens.length) await promptWorkers([service.name]);
   if (missing.length) process.exitCode = 1;
 
   const kept = items.filter(({ outcome }) => outcome === 'protected');

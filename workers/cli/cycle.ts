@@ -9,12 +9,12 @@ import {
 import type { Context } from '../setup/context';
 import { messageOf, WoskError } from '../../activities/platform/errors';
 import { readMonitor } from '../../activities/ledger/monitor';
-import { Attribute, TaskQueue, WorkflowId, type CaptureCounts } from '../../workflows/contract';
+import { Attribute, MEMO, TaskQueue, WorkflowId, type CaptureCounts } from '../../workflows/contract';
 import type { captureCycle } from '../../workflows/jobs';
 
 const POLL_MS = 250;
 /** A worker that is there shows itself well within this time. */
-const WORKER_PATIENCE_MS = 10_000;
+const WORKER_WAIT_MS = 10_000;
 const ACTIVITY_QUEUE = 2;
 const RESOURCE_EXHAUSTED = 8;
 
@@ -29,7 +29,7 @@ export async function cycleNow(context: Context, client: Client, service: string
     const { status, historyLength } = await run.describe();
     if (status.name !== 'RUNNING') break;
     // Temporal lists a worker for minutes after its death. Then nobody takes the run's first task.
-    if (historyLength <= 2 && Date.now() > Math.min(deadline, began + WORKER_PATIENCE_MS)) throw noWorker(service);
+    if (historyLength <= 2 && Date.now() > Math.min(deadline, began + WORKER_WAIT_MS)) throw noWorker(service);
     if (Date.now() > deadline) throw new WoskError('The cycle has not ended within --timeout. It goes on by itself.');
   }
   return run.result().catch(async (error): Promise<CaptureCounts> => {
@@ -41,7 +41,7 @@ export async function cycleNow(context: Context, client: Client, service: string
 
 async function expectWorker(client: Client, service: string, deadline: number): Promise<void> {
   const queue = { taskQueue: { name: TaskQueue.capture(service) }, taskQueueType: ACTIVITY_QUEUE };
-  for (const until = Math.min(deadline, Date.now() + WORKER_PATIENCE_MS); ; await sleep(POLL_MS)) {
+  for (const until = Math.min(deadline, Date.now() + WORKER_WAIT_MS); ; await sleep(POLL_MS)) {
     const { pollers } = await client.workflowService.describeTaskQueue({
       namespace: client.options.namespace,
       ...queue,
@@ -59,6 +59,7 @@ async function start(client: Client, service: string, deadline: number): Promise
         workflowId: WorkflowId.manualCapture(service),
         taskQueue: TaskQueue.main,
         args: [{ service }],
+        memo: MEMO,
         workflowExecutionTimeout: '10m',
         staticSummary: `Captura manual: ${service}`,
         typedSearchAttributes: [{ key: Attribute.service, value: service }],

@@ -5,7 +5,7 @@ import { timestamp } from '../../activities/platform/time';
 import { Situacao } from '../../workflows/contract';
 import { counted, grouped, output, progressBar } from './output';
 import { filterOf, hasCriteria, itemTable, oneItem, type FilterOptions } from './queue-words';
-import { actor, promptWorkers } from './session';
+import { actor } from './session';
 
 export interface RetryOptions extends FilterOptions {
   all?: boolean;
@@ -45,7 +45,6 @@ export async function retryCommand(context: Context, words: string[], options: R
   const bar = progressBar('Retrying');
   const onProgress = (done: number) => bar.update(done, plan.count + plan.protected);
   const result = await retry(context, target, { actor: actor(), force, onProgress }).finally(() => bar.clear());
-  if (result.enqueued || result.rekeyed) await promptWorkers(result.services);
   const left = result.protected + result.rekeyed + result.gone;
   if ('item' in target && (result.protected || result.gone)) process.exitCode = 1;
   output(result, options, () => [

@@ -8,7 +8,7 @@ import { output, warn } from './output';
 import { retryCommand, type RetryOptions } from './queue-retry';
 import { describeStory } from './queue-show';
 import * as words from './queue-words';
-import { actor, promptWorkers, withContext, withLedger } from './session';
+import { actor, withContext, withLedger } from './session';
 
 type Options = words.FilterOptions & { json?: boolean };
 
@@ -93,17 +93,16 @@ function show(item: string[], options: Options & { full?: boolean }): Promise<vo
 
 function releaseItem(named: string[], options: Options): Promise<void> {
   return withContext(async (context) => {
-    const { release, wakeUp } = await import('../../activities/services/protheus-cupom-fiscal/delivery/transitions.js');
+    const { release } = await import('../../activities/protheus/release.js');
     const item = await words.oneItem(context, named, options);
     const { token, chave } = item;
-    const outcome = await release(context, token, actor(), wakeUp());
+    const outcome = await release(context, token, actor());
     if (outcome === 'no items') throw new WoskError(`${chave} has no item, and a cupom is never sent without one.`);
-    if (outcome === 'not held') {
+    if (outcome === 'not blocked') {
       throw new WoskError(
         `Only a suspended or incomplete cupom can be released. ${chave} is: ${words.stateName(item)}.`,
       );
     }
-    await promptWorkers([item.acao]);
     output({ token, chave, outcome }, options, () => [`Released ${chave}. It is sent as it is.`]);
   });
 }

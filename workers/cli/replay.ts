@@ -19,10 +19,13 @@ export function replayCommand(program: Command): void {
         import('../runtime/replay.js'),
       ]);
       const result = await withTemporal((client) => replayRuns(client, options));
-      output(result, options, ({ replayed, failed, failures, limited }) => [
+      output(result, options, ({ replayed, failed, failures, restarted, limited }) => [
         ...failures.flatMap(({ workflowId, runId, error }) => [`FAILED ${workflowId} (run ${runId})`, `  ${error}`]),
         ...(failed > failures.length ? [`… and ${counted(failed - failures.length, 'more', 'more')}.`] : []),
         `Replayed ${counted(replayed, 'run')}: ${failed ? `${failed} failed. Do not deploy this build` : 'none failed'}.`,
+        ...(restarted
+          ? [`${counted(restarted, 'open run')} of an earlier release will be restarted from the ledger.`]
+          : []),
         ...(limited ? ['Stopped at --limit: other runs were not checked.'] : []),
       ]);
       if (result.failed) process.exitCode = 1;

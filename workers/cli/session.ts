@@ -1,5 +1,4 @@
 import { hostname, userInfo } from 'node:os';
-import { messageOf } from '../../activities/platform/errors';
 import { openLedger } from '../../activities/ledger/ledger';
 import type { LedgerContext } from '../operations/filter';
 import { SERVICES } from '../../activities/services';
@@ -25,16 +24,6 @@ export async function withLedger<T>(work: (context: LedgerContext) => Promise<T>
   const settings = loadSettings(process.env, SERVICES, ['LEDGER_URL']);
   const ledger = await blaming('LEDGER_URL', openLedger(settings.LEDGER_URL ?? ''));
   return work({ settings, services: SERVICES, ledger }).finally(() => ledger.close());
-}
-
-/** Has the workers take up now what a command made due. Without Temporal it is still safe in the ledger. */
-export async function promptWorkers(services: Iterable<string>): Promise<void> {
-  const { withTemporal } = await import('../setup/temporal.js');
-  const { promptCycle } = await import('../../activities/deliveries.js');
-  await withTemporal((client) => Promise.all([...new Set(services)].map((name) => promptCycle(client, name)))).catch(
-    (error) =>
-      console.error(`Stored in the ledger, for the next capture cycle. Temporal was not told: ${messageOf(error)}`),
-  );
 }
 
 /** Aborts on SIGTERM or Ctrl-C. A second one ends the process at once. */

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { takeOver, type Takeover } from '../operations/cut-over/takeover';
 import { parseTypedDate } from '../../activities/platform/typed-date';
-import { CUPOM_SERVICE } from '../../workflows/contract';
 import { counted, grouped, output, table } from './output';
-import { actor, promptWorkers, stopSignal, withContext } from './session';
+import { actor, stopSignal, withContext } from './session';
 
 export function takeoverCommand(program: Command): void {
   program
@@ -16,7 +15,6 @@ export function takeoverCommand(program: Command): void {
       withContext(async (context) => {
         const result = await takeOver(context, { since, apply, actor: actor(), signal: stopSignal() });
         output(result, { json }, describe);
-        if (apply && result.count) await promptWorkers([CUPOM_SERVICE]);
       }),
     );
 }

@@ -3,7 +3,7 @@ import { sql, type RawBuilder } from 'kysely';
 import { STAMP } from '../../activities/capture/stamped-source';
 import type { Linx } from '../../activities/linx/linx';
 import { CLIENTES } from '../../activities/services/loja-cliente/pdv/lookups';
-import { FLAG } from '../../activities/services/protheus-cupom-fiscal/fields';
+import { FLAG } from '../../activities/services/protheus-cupom-fiscal';
 import type { Settings } from '../../activities/platform/settings';
 import { error, orOk, warning, type Note } from './examination';
 

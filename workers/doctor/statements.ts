@@ -1,8 +1,7 @@
 import { CompiledQuery, sql } from 'kysely';
 import type { Linx } from '../../activities/linx/linx';
-import { keyOf } from '../../activities/services/protheus-cupom-fiscal/cupom';
-import { FLAG } from '../../activities/services/protheus-cupom-fiscal/fields';
-import { bindStatement, STATEMENT_SETTINGS } from '../../activities/services/protheus-cupom-fiscal/site-statements';
+import { bindStatement } from '../../activities/capture/site-statement';
+import { FLAG, KEY_NAMES, STATEMENT_SETTINGS } from '../../activities/services/protheus-cupom-fiscal';
 import type { Settings } from '../../activities/platform/settings';
 import { ok, skipped, warning, type Examination } from './examination';
 
@@ -10,7 +9,7 @@ const KNOWN_BAD = 'UPDATE WOSK_NO_SUCH_TABLE SET NO_SUCH_COLUMN = :doc';
 
 /** Has the server parse the statement and resolve its names, without running it. */
 async function compile(linx: Linx, statement: string): Promise<void> {
-  const { sql: text, parameters } = bindStatement(statement, keyOf([])).compile(linx.db);
+  const { sql: text, parameters } = bindStatement(statement, KEY_NAMES, []).compile(linx.db);
   if (linx.dialect.name === 'sqlite') {
     await linx.db.executeQuery(CompiledQuery.raw(`EXPLAIN ${text}`, [...parameters]));
     return;

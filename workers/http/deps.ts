@@ -1,7 +1,7 @@
 import type { FastifyPluginAsync } from 'fastify';
 import type { Logger } from 'pino';
 import type { Linx } from '../../activities/linx/linx';
-import type { Callback } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
+import type { Callback } from '../../activities/protheus/store-callback';
 import type { Settings } from '../../activities/platform/settings';
 
 /** What the server and its routes are given. */

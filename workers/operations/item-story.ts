@@ -2,10 +2,10 @@ import { findTroubles } from '../../activities/health/health';
 import { stopsDelivery, type Trouble } from '../../activities/health/trouble';
 import { discrepanciesOf } from '../../activities/ledger/discrepancies';
 import { itemHistory, type ItemHistory } from '../../activities/ledger/item-history';
-import { getItem, partsOfItem } from '../../activities/ledger/items';
+import { getItem } from '../../activities/ledger/items';
 import { itemWithBlocker } from '../../activities/ledger/listing';
 import type { Discrepancy, Item, LedgerDb } from '../../activities/ledger/tables';
-import { labelOf } from '../../activities/services/protheus-cupom-fiscal/cupom';
+import { isProtheusService, workflowIdOf } from '../../activities/protheus/service';
 import { serviceNamed } from '../../activities/services/service';
 import { WorkflowId, type Destination } from '../../workflows/contract';
 import type { LedgerContext, Listed } from './filter';
@@ -47,8 +47,7 @@ export async function itemStory(context: LedgerContext, token: string, namespace
     discrepanciesOf(db, token),
     findTroubles(context, [service]),
   ]);
-  const workflowId =
-    destination === 'illi' ? WorkflowId.illi(item.acao) : WorkflowId.cupom(labelOf(partsOfItem(item)), token);
+  const workflowId = isProtheusService(service) ? workflowIdOf(service, item) : WorkflowId.illi(item.acao);
   const path = ['namespaces', namespace, 'workflows', workflowId].map(encodeURIComponent).join('/');
   return {
     item,

@@ -1,12 +1,12 @@
-import { setImmediate as breathe } from 'node:timers/promises';
-import { CUPOM_SERVICE } from '../../workflows/contract';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Context } from '../setup/context';
 import { audit } from '../../activities/ledger/history';
-import { partsOfItem } from '../../activities/ledger/items';
+import { itemsWith, partsOfItem } from '../../activities/ledger/items';
 import type { LedgerDb } from '../../activities/ledger/tables';
 import { sameKey } from '../../activities/platform/keys';
 import { serviceNamed } from '../../activities/services/service';
-import { mayBeInProtheus } from '../../activities/services/protheus-cupom-fiscal/capture/placement';
+import { mayBeInProtheus } from '../../activities/ledger/item-state';
+import { isProtheusService } from '../../activities/protheus/service';
 import type { SourceRecord } from '../../activities/ledger/records';
 import { timestamp } from '../../activities/platform/time';
 import { matchingPages, type Filter, type LedgerContext, type Listed } from './filter';
@@ -40,7 +40,9 @@ export interface RetryOptions {
 const SAMPLE = 10;
 const MOST_EXCEPTIONS = 1000;
 
-export const isProtected = (item: Listed): boolean => item.acao === CUPOM_SERVICE && mayBeInProtheus(item);
+/** Only `--force` sends it again. */
+export const isProtected = ({ services }: Pick<LedgerContext, 'services'>, item: Listed): boolean =>
+  mayBeInProtheus(item) && isProtheusService(serviceNamed(services, item.acao));
 
 /** An item that fails again while the retry runs is newer than `until`, and is not retried twice. */
 const pagesOf = (context: LedgerContext, target: Target, size: number) =>
@@ -52,7 +54,7 @@ const pagesOf = (context: LedgerContext, target: Target, size: number) =>
 export async function planRetry(context: LedgerContext, target: Target, force = false): Promise<RetryPlan> {
   const plan: RetryPlan = { count: 0, protected: 0, sample: [] };
   for await (const page of pagesOf(context, target, 10_000)) {
-    const touched = page.filter((item) => force || !isProtected(item));
+    const touched = page.filter((item) => force || !isProtected(context, item));
     plan.count += touched.length;
     plan.protected += page.length - touched.length;
     plan.sample.push(...touched.slice(0, SAMPLE - plan.sample.length));
@@ -60,7 +62,7 @@ export async function planRetry(context: LedgerContext, target: Target, force = 
   return plan;
 }
 
-/** Reads the items from LINX again and enqueues them. The caller then prompts the workers of `services`. */
+/** Reads the items from LINX again and enqueues them. */
 export async function retry(context: Context, target: Target, options: RetryOptions): Promise<RetryResult> {
   const result: RetryResult = { enqueued: 0, protected: 0, rekeyed: 0, gone: 0, exceptions: [], services: [] };
   if ('filter' in target) {
@@ -82,7 +84,7 @@ export async function retry(context: Context, target: Target, options: RetryOpti
     }
     options.onProgress?.((done += page.length));
     // SQLite answers without yielding, and the panel shares its process with the deliveries.
-    await breathe();
+    await nextTurn();
   }
   return result;
 }
@@ -92,7 +94,7 @@ const actionOf = ({ actor, force }: RetryOptions) => ({ actor, action: force ? '
 async function retryPage(context: Context, acao: string, page: readonly Listed[], options: RetryOptions) {
   const { db } = context.ledger;
   const service = serviceNamed(context.services, acao);
-  const items = new Set(page.filter((item) => options.force || !isProtected(item)));
+  const items = new Set(page.filter((item) => options.force || !isProtected(context, item)));
   const found = await service.reread(context, [...items]);
 
   // `--force` covers the cupons that the operator saw, as they saw them: not one that a callback has settled since,
@@ -121,7 +123,6 @@ async function unmoved(db: LedgerDb, items: readonly Listed[]): Promise<Listed[]
   const state = ({ token, situacao, cause }: Pick<Listed, 'token' | 'situacao' | 'cause'>) =>
     [token, situacao, cause].join();
   const tokens = items.map(({ token }) => token);
-  const query = db.selectFrom('wosk_queue').select(['token', 'situacao', 'cause']).where('token', 'in', tokens);
-  const current = new Set((await query.execute()).map(state));
+  const current = new Set((await itemsWith(db, 'token', tokens, ['token', 'situacao', 'cause'])).map(state));
   return items.filter((item) => current.has(state(item)));
 }

@@ -2,12 +2,13 @@
 import { WorkflowNotFoundError, type Client, type HistoryAndWorkflowId } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import { codeOf, messageOf, WoskError } from '../../activities/platform/errors';
+import { isOlderRun } from '../../activities/protheus/older-runs';
 import * as workflows from '../../workflows';
-import { TaskQueue } from '../../workflows/contract';
 import { WORKFLOW_BUNDLE } from './bundle';
 import { createLog } from '../setup/context';
 import { checkNamespace, GRPC } from '../setup/registration';
 import { installRuntime } from './task-queues';
+import { OUR_RUNS } from './upgrade';
 
 export interface ReplayPlan {
   query?: string;
@@ -19,19 +20,19 @@ export interface ReplayReport {
   failed: number;
   /** The first of those that failed. */
   failures: { workflowId: string; runId: string; error: string }[];
+  /** Open runs of an earlier release, which a worker of this one ends and starts again. */
+  restarted: number;
   /** The limit left runs unchecked. */
   limited: boolean;
 }
 
 const CLOSED_OF_EACH_TYPE = 100;
 const NAMED_FAILURES = 1000;
-/** By task queue and not by type, so that an open run of a workflow that this build has dropped fails. */
-const OURS = `TaskQueue IN ('${TaskQueue.main}', '${TaskQueue.protheus}')`;
 
 async function* list(client: Client, filter: string, most = Infinity) {
   let left = most;
   try {
-    for await (const run of client.workflow.list({ query: `${OURS} AND (${filter})`, pageSize: 100 })) {
+    for await (const run of client.workflow.list({ query: `${OUR_RUNS} AND (${filter})`, pageSize: 100 })) {
       yield run;
       if (--left === 0) return;
     }
@@ -51,10 +52,15 @@ async function* chosenRuns(client: Client, query?: string) {
 }
 
 export async function replayRuns(client: Client, { query, limit = Infinity }: ReplayPlan): Promise<ReplayReport> {
-  const report: ReplayReport = { replayed: 0, failed: 0, failures: [], limited: false };
+  const report: ReplayReport = { replayed: 0, failed: 0, failures: [], restarted: 0, limited: false };
 
   async function* histories(): AsyncGenerator<HistoryAndWorkflowId> {
-    for await (const { workflowId, runId } of chosenRuns(client, query)) {
+    for await (const run of chosenRuns(client, query)) {
+      const { workflowId, runId } = run;
+      if (isOlderRun(run)) {
+        if (run.status.name === 'RUNNING') report.restarted++;
+        continue;
+      }
       report.limited = report.replayed >= limit;
       if (report.limited) return;
       try {

@@ -8,15 +8,14 @@ import {
 } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import { illiActivities, jobActivities, protheusActivities, type WorkerContext } from '../../activities';
-import { safeMessage } from '../../activities/platform/errors';
-import { Illi } from '../../activities/illi/client';
-import { Protheus } from '../../activities/protheus/client';
+import { isIlliService } from '../../activities/illi/define-service';
+import { IlliDelivery } from '../../activities/illi/delivery';
+import { messageOf, safeMessage, WoskError } from '../../activities/platform/errors';
+import { ProtheusDelivery, runsAhead } from '../../activities/protheus/delivery';
+import { isProtheusService } from '../../activities/protheus/service';
 import { HEARTBEAT_TIMEOUT_MS, TaskQueue } from '../../workflows/contract';
-import { WORKFLOW_BUNDLE } from './bundle';
 import type { Role } from '../setup/roles';
-
-/** Cupons being checked or recorded for each one being posted, so that Protheus never waits for Temporal. */
-const SLOTS_PER_THREAD = 8;
+import { WORKFLOW_BUNDLE } from './bundle';
 
 /** Sends the SDK's own lines to our log. The process decides what a signal does. */
 export function installRuntime(log: Logger): void {
@@ -31,37 +30,53 @@ export function installRuntime(log: Logger): void {
   Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging } });
 }
 
-/** One SDK worker for each task queue that these roles and services serve. */
-export async function createWorkers(
-  context: WorkerContext,
-  roles: readonly Role[],
-  connection: NativeConnection,
-  namespace: string,
-) {
-  const { settings, services } = context;
-  const illi = new Illi(settings);
-  const protheus = new Protheus(settings);
-  const workflowBundle = { codePath: WORKFLOW_BUNDLE };
-  const queues: WorkerOptions[] = [];
-  const serve = (taskQueue: string, activities: object) =>
-    queues.push({ taskQueue, activities, maxConcurrentActivityTaskPolls: 2, maxConcurrentActivityTaskExecutions: 8 });
+/** The deliveries that these roles make in this process. */
+export class Deliveries {
+  readonly illi: IlliDelivery | undefined;
+  readonly protheus: ProtheusDelivery | undefined;
 
-  for (const { name, destination } of services) {
-    if (roles.includes('capture')) serve(TaskQueue.capture(name), jobActivities(context));
-    if (!roles.includes(destination)) continue;
-    if (destination === 'illi') serve(TaskQueue.illi(name), illiActivities(context, illi));
-    else {
-      queues.push({
-        taskQueue: TaskQueue.protheus,
-        workflowBundle,
-        activities: protheusActivities(context, protheus),
-        maxConcurrentActivityTaskExecutions: SLOTS_PER_THREAD * settings.PROTHEUS_CONCURRENCY,
-        // Each takes most of a megabyte, and a cupom that waits for long is cheap to replay.
-        maxCachedWorkflows: 200,
-      });
+  constructor(context: WorkerContext, roles: readonly Role[]) {
+    const [toIlli, toProtheus] = [context.services.filter(isIlliService), context.services.filter(isProtheusService)];
+    if (roles.includes('illi') && toIlli.length) this.illi = new IlliDelivery({ ...context, services: toIlli });
+    if (roles.includes('protheus') && toProtheus.length) {
+      const services = context.allServices.filter(isProtheusService);
+      this.protheus = new ProtheusDelivery({ ...context, services, dispatched: toProtheus });
     }
   }
-  if (queues.some(({ taskQueue }) => taskQueue !== TaskQueue.protheus)) {
+
+  start(): void {
+    this.illi?.start();
+    this.protheus?.start();
+  }
+
+  readonly wake = (): void => {
+    this.illi?.wake();
+    this.protheus?.wake();
+  };
+
+  async close(): Promise<void> {
+    await Promise.all([this.illi?.close(), this.protheus?.close()]);
+  }
+}
+
+function queuesOf(
+  context: WorkerContext,
+  roles: readonly Role[],
+  { illi, protheus, wake }: Deliveries,
+): WorkerOptions[] {
+  const { settings, services } = context;
+  const workflowBundle = { codePath: WORKFLOW_BUNDLE };
+  const slots = { maxConcurrentActivityTaskPolls: 2, maxConcurrentActivityTaskExecutions: 8 };
+  const queues: WorkerOptions[] = [];
+  for (const { name, destination } of services) {
+    if (roles.includes('capture')) {
+      queues.push({ taskQueue: TaskQueue.capture(name), activities: jobActivities(context, wake), ...slots });
+    }
+    if (illi && destination === 'illi') {
+      queues.push({ taskQueue: TaskQueue.illi(name), activities: illiActivities(context, illi), ...slots });
+    }
+  }
+  if (queues.length) {
     queues.push({
       taskQueue: TaskQueue.main,
       workflowBundle,
@@ -69,16 +84,47 @@ export async function createWorkers(
       maxConcurrentWorkflowTaskPolls: 4,
     });
   }
+  if (protheus) {
+    // A run holds its task while its local activities wait for Protheus. As many again are left for signals and timers.
+    const tasks = 2 * (runsAhead(settings.PROTHEUS_CONCURRENCY) + settings.PROTHEUS_CONCURRENCY);
+    queues.push({
+      taskQueue: TaskQueue.protheus,
+      workflowBundle,
+      activities: protheusActivities(context, protheus),
+      ...slots,
+      maxConcurrentWorkflowTaskExecutions: tasks,
+      maxConcurrentLocalActivityExecutions: tasks,
+      // Each takes most of a megabyte, and a run that waits for long is cheap to replay.
+      maxCachedWorkflows: Math.max(100, 2 * tasks),
+    });
+  }
+  return queues;
+}
 
+/** One SDK worker for each task queue that these roles and services serve. */
+export async function createWorkers(
+  context: WorkerContext,
+  roles: readonly Role[],
+  deliveries: Deliveries,
+  connection: NativeConnection,
+): Promise<Worker[]> {
+  const { PROTHEUS_TIMEOUT, ILLI_TIMEOUT, CLAIM_MARGIN } = context.settings;
   const shared = {
     connection,
-    namespace,
+    namespace: context.temporal.options.namespace,
     // Long enough for any request in flight to end and be recorded.
-    shutdownGraceTime: Math.max(settings.PROTHEUS_TIMEOUT, settings.ILLI_TIMEOUT) + settings.CLAIM_MARGIN,
+    shutdownGraceTime: Math.max(PROTHEUS_TIMEOUT, ILLI_TIMEOUT) + CLAIM_MARGIN,
     maxHeartbeatThrottleInterval: HEARTBEAT_TIMEOUT_MS / 4,
     stickyQueueScheduleToStartTimeout: 5000,
   };
   const workers: Worker[] = [];
-  for (const queue of queues) workers.push(await Worker.create({ ...shared, ...queue }));
-  return { workers, close: () => [illi, protheus].forEach((client) => client.close()) };
+  for (const queue of queuesOf(context, roles, deliveries)) {
+    try {
+      workers.push(await Worker.create({ ...shared, ...queue }));
+    } catch (error) {
+      const code = queue.workflowBundle ? ` from ${WORKFLOW_BUNDLE}, which "npm run build" writes` : '';
+      throw new WoskError(`Could not start the worker of ${queue.taskQueue}${code}: ${messageOf(error)}`);
+    }
+  }
+  return workers;
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
 import { messageOf, WoskError } from '../../activities/platform/errors';
-import { bindStatement, STATEMENT_SETTINGS } from '../../activities/services/protheus-cupom-fiscal/site-statements';
-import { keyOf } from '../../activities/services/protheus-cupom-fiscal/cupom';
+import { bindStatement } from '../../activities/capture/site-statement';
+import { KEY_NAMES, STATEMENT_SETTINGS } from '../../activities/services/protheus-cupom-fiscal';
 import type { Service } from '../../activities/capture/service';
 import {
   perServiceSchema,
@@ -122,7 +122,7 @@ function* conflicts(env: Environment): Generator<string> {
     const statement = env[name];
     if (!statement || (name === 'SQL_CUPOM_CAPTURADO' && statement === 'none')) continue;
     try {
-      bindStatement(statement, keyOf([]));
+      bindStatement(statement, KEY_NAMES, []);
     } catch (error) {
       yield `${name}: ${messageOf(error)}`;
     }

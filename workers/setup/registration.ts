@@ -1,14 +1,13 @@
 /** What a worker sets up in its namespace. Any number of workers may do it at once. */
-import { ScheduleAlreadyRunning, ScheduleNotFoundError, type Client } from '@temporalio/client';
+import { ScheduleAlreadyRunning, type Client } from '@temporalio/client';
 import type { Context } from './context';
 import { codeOf, WoskError } from '../../activities/platform/errors';
 import { ledgerIdentity } from '../../activities/ledger/migrations';
 import { readState, writeState } from '../../activities/ledger/state';
+import { NOTE_SCHEDULE, noteText, readNote } from '../../activities/protheus/namespace-note';
 import { Attribute, TaskQueue } from '../../workflows/contract';
 import { ensureSchedule, schedulesOf } from './schedules';
 
-/** Temporal has no store for a fact, so this paused Schedule's note holds the id of the namespace's ledger. */
-const LEDGER_NOTE = 'wosk-ledger';
 const BOUND = 'bound';
 const VALUE_TYPES = { KEYWORD: { code: 2, name: 'Keyword' }, INT: { code: 3, name: 'Int' } };
 export const GRPC = {
@@ -20,9 +19,11 @@ export const GRPC = {
   unauthenticated: '16',
 };
 
-const allSchedules = ({ services, settings }: Context) => services.flatMap((service) => schedulesOf(service, settings));
+type Deps = Pick<Context, 'ledger' | 'services' | 'settings'>;
 
-export async function register(client: Client, context: Context, withSchedules: boolean): Promise<void> {
+const allSchedules = ({ services, settings }: Deps) => services.flatMap((service) => schedulesOf(service, settings));
+
+export async function register(client: Client, context: Deps, withSchedules: boolean): Promise<void> {
   await checkNamespace(client);
   await bindLedger(client, (await ledgerIdentity(context.ledger.db)).id);
   if (!(await wasBound(context))) await writeState(context.ledger.db, BOUND, true);
@@ -32,13 +33,13 @@ export async function register(client: Client, context: Context, withSchedules: 
 }
 
 /** Whether a namespace has ever taken this ledger for its own. Until one has, it may be a stray, empty one. */
-export async function wasBound({ ledger }: Context): Promise<boolean> {
+export async function wasBound({ ledger }: Pick<Context, 'ledger'>): Promise<boolean> {
   return (await readState<boolean>(ledger.db, BOUND)) ?? false;
 }
 
 /** False once Temporal has lost its data, or someone has deleted a Schedule. */
-export async function isRegistered(client: Client, context: Context): Promise<boolean> {
-  const wanted = new Set(allSchedules(context).map(({ scheduleId }) => scheduleId));
+export async function isRegistered(client: Client, context: Deps): Promise<boolean> {
+  const wanted = new Set([NOTE_SCHEDULE, ...allSchedules(context).map(({ scheduleId }) => scheduleId)]);
   for await (const { scheduleId } of client.schedule.list()) wanted.delete(scheduleId);
   return wanted.size === 0;
 }
@@ -66,27 +67,22 @@ export function accessRefused(namespace: string): WoskError {
 
 /** Why this ledger may not be used with the namespace, if it may not. */
 export async function ledgerMismatch(client: Client, id: string): Promise<string | undefined> {
-  try {
-    const { state } = await client.schedule.getHandle(LEDGER_NOTE).describe();
-    if (state.note?.includes(id)) return undefined;
-  } catch (error) {
-    if (error instanceof ScheduleNotFoundError) return undefined;
-    throw error;
-  }
+  const note = await readNote(client);
+  if (!note || note.text.includes(id)) return undefined;
   const { namespace } = client.options;
   return (
     `LEDGER_URL is not the ledger that the namespace ${namespace} has been using, and would forget the cupons in that one. ` +
-    `If the change is meant, run: temporal schedule delete --namespace ${namespace} --schedule-id ${LEDGER_NOTE}`
+    `If the change is meant, run: temporal schedule delete --namespace ${namespace} --schedule-id ${NOTE_SCHEDULE}`
   );
 }
 
 async function bindLedger(client: Client, id: string): Promise<void> {
   try {
     await client.schedule.create({
-      scheduleId: LEDGER_NOTE,
+      scheduleId: NOTE_SCHEDULE,
       spec: {},
       action: { type: 'startWorkflow', workflowType: 'never-runs', taskQueue: `${TaskQueue.main}-none` },
-      state: { paused: true, note: `This namespace uses the wosk ledger ${id}` },
+      state: { paused: true, note: noteText(id) },
     });
   } catch (error) {
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;

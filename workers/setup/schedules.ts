@@ -1,12 +1,25 @@
-import { ScheduleAlreadyRunning, type Client, type ScheduleOptions, type ScheduleSpec } from '@temporalio/client';
+import {
+  ScheduleAlreadyRunning,
+  ScheduleNotFoundError,
+  type Client,
+  type ScheduleOptions,
+  type ScheduleSpec,
+} from '@temporalio/client';
 import type { Service } from '../../activities/capture/service';
 import type { Settings } from '../../activities/platform/settings';
 import type * as jobs from '../../workflows/jobs';
-import { Attribute, scheduleId, TaskQueue, type Job } from '../../workflows/contract';
+import { Attribute, MEMO, scheduleId, TaskQueue, type Job } from '../../workflows/contract';
+
+const WORKFLOW_TYPES: Record<Job, keyof typeof jobs> = {
+  capture: 'captureCycle',
+  reconcile: 'reconcileService',
+  recheck: 'recheckWaiting',
+  report: 'failureReport',
+  purge: 'purgeDelivered',
+};
 
 interface Plan {
   job: Job;
-  workflowType: keyof typeof jobs;
   summary: string;
   spec: ScheduleSpec;
   /** Ends a hung run, which would otherwise block every later one. */
@@ -22,35 +35,30 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
   const all: (Plan | false)[] = [
     {
       job: 'capture',
-      workflowType: 'captureCycle',
       summary: 'Captura',
       spec: every(settings.of(name).CAPTURE_INTERVAL),
       timeout: '10m',
     },
     {
       job: 'reconcile',
-      workflowType: 'reconcileService',
       summary: 'Conciliação',
       spec: NIGHTLY,
-      timeout: '7h',
+      timeout: '13h',
     },
     destination === 'protheus' && {
       job: 'recheck',
-      workflowType: 'recheckWaiting',
-      summary: 'Conferência dos cupons que aguardam',
+      summary: 'Conferência dos registros que aguardam',
       spec: every(settings.RECHECK_INTERVAL),
       timeout: '30m',
     },
     {
       job: 'report',
-      workflowType: 'failureReport',
       summary: 'Relatório de falhas',
       spec: every(settings.REPORT_INTERVAL),
       timeout: '30m',
     },
     {
       job: 'purge',
-      workflowType: 'purgeDelivered',
       summary: 'Expurgo',
       spec: NIGHTLY,
       timeout: '3h',
@@ -60,7 +68,7 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
 }
 
 export function schedulesOf(service: Service, settings: Settings): ScheduleOptions[] {
-  return plans(service, settings).map(({ job, workflowType, summary, spec, timeout }) => ({
+  return plans(service, settings).map(({ job, summary, spec, timeout }) => ({
     scheduleId: scheduleId(job, service.name),
     spec,
     // SKIP is the specifications' "semáforo". After an outage, runs that were missed are not made up.
@@ -68,10 +76,11 @@ export function schedulesOf(service: Service, settings: Settings): ScheduleOptio
     state: { triggerImmediately: job === 'capture' },
     action: {
       type: 'startWorkflow',
-      workflowType,
+      workflowType: WORKFLOW_TYPES[job],
       workflowId: scheduleId(job, service.name),
       taskQueue: TaskQueue.main,
       args: [{ service: service.name }],
+      memo: MEMO,
       workflowExecutionTimeout: timeout,
       staticSummary: `${summary}: ${service.name}`,
       typedSearchAttributes: [{ key: Attribute.service, value: service.name }],
@@ -87,5 +96,27 @@ export async function ensureSchedule(client: Client, options: ScheduleOptions): 
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;
     const { spec, action, policies } = options;
     await client.schedule.getHandle(options.scheduleId).update(({ state }) => ({ spec, action, policies, state }));
+  }
+}
+
+/** Runs a service's capture cycle now, or right after the current one. Temporal would run a paused one too. */
+export async function triggerCapture(client: Client, service: string): Promise<void> {
+  const schedule = client.schedule.getHandle(scheduleId('capture', service));
+  if (!(await schedule.describe()).state.paused) await schedule.trigger('BUFFER_ONE');
+}
+
+/** Deletes the Schedules of services that this build does not have. Nothing would run what they start. */
+export async function deleteStraySchedules(client: Client, services: readonly Service[]): Promise<void> {
+  const known = new Set(services.map(({ name }) => name));
+  for await (const { scheduleId: id, action } of client.schedule.list()) {
+    const [, job = '', service = ''] = /^(\w+)\/(.+)$/.exec(id) ?? [];
+    const isOurs = Object.hasOwn(WORKFLOW_TYPES, job) && WORKFLOW_TYPES[job as Job] === action?.workflowType;
+    if (!isOurs || known.has(service)) continue;
+    await client.schedule
+      .getHandle(id)
+      .delete()
+      .catch((error) => {
+        if (!(error instanceof ScheduleNotFoundError)) throw error;
+      });
   }
 }

@@ -1,106 +1,150 @@
 import { Situacao } from '../../../workflows/contract';
-import { itemPages, knownItems, partsOfItem } from '../../ledger/items';
-import type { Item } from '../../ledger/tables';
-import { sameKey, type Parts } from '../../platform/keys';
-import type { Row } from '../../linx/linx';
-import { headerPages, headersByNumber, inProtheus } from '../../services/protheus-cupom-fiscal/capture/source';
-import { cupomOf, keyOf, labelOf, partsOfCupom } from '../../services/protheus-cupom-fiscal/cupom';
-import { timestamp, ledgerTime, type Timestamp } from '../../platform/time';
+import type { ListedRecord } from '../../capture/source';
+import { dismissedAmong, storeFindings, type Findings } from '../../ledger/discrepancies';
+import { itemPages, itemsWith, partsOfItem } from '../../ledger/items';
+import type { SourceRecord } from '../../ledger/records';
+import type { Discrepancy, Item } from '../../ledger/tables';
 import { paced } from '../../platform/paced';
-import type { Run } from './recapture';
-import type { LackingCupom } from './result';
-import { saleOf, Totals, type Sale } from './totals';
+import { ledgerTime, timestamp, type Timestamp } from '../../platform/time';
+import { findChanges, LEFT_LINX, NOT_IN_PROTHEUS, ownRecords } from '../../protheus/discrepancies';
+import { isViewBelievable, lookUpProtheus } from '../../protheus/evidence';
+import { saleColumns } from '../../protheus/receipts';
+import { numberOf, protheusView, type ProtheusService } from '../../protheus/service';
+import { enqueueChanged, MISSED, type Run } from './recapture';
+import { MOST_LISTED, type Compared } from './result';
+import { listedSale, strangersAmong } from './strangers';
+import { Totals } from './totals';
 
-export const MOST_LISTED = 10_000;
+const COLUMNS = ['token', 'acao', 'partes', 'situacao', 'branch', 'sent_day', 'sent_amount'] as const;
+type Delivered = Pick<Item, (typeof COLUMNS)[number]>;
 
-const partsOf = (header: Row): Parts => partsOfCupom({ header });
-
-/** Sets LINX, the ledger and Protheus side by side. It reads only. */
+/** Sets LINX, what was sent and Protheus side by side. It enqueues what capture missed, and stores discrepancies. */
 export class Comparison {
   private readonly totals = new Totals();
-  private readonly lacking: LackingCupom[] = [];
-  private lackingCount = 0;
+  private readonly counts = { missed: 0, flagged: 0, lacking: 0, differing: 0 };
+  private readonly lists: Pick<Compared, 'lacking' | 'flagged' | 'differing'> = {
+    lacking: [],
+    flagged: [],
+    differing: [],
+  };
+  /** The delivered items that the walk over LINX has dealt with. */
+  private readonly met = new Set<string>();
   private readonly firstDay: string;
+  private view: Compared['view'] = 'none';
 
   constructor(
-    private readonly run: Run,
+    private readonly run: Run<ProtheusService>,
     private readonly since: Timestamp | null,
   ) {
     this.firstDay = since?.slice(0, 10) ?? '';
   }
 
   async result() {
-    await this.walkLinx();
-    await this.walkDelivered();
-    return { days: this.totals.rows(), lacking: this.lacking, lackingCount: this.lackingCount };
-  }
-
-  /** Days and amounts come from LINX, so a purge of the ledger's content changes nothing. */
-  private async walkLinx(): Promise<void> {
     const { stores, service, signal } = this.run;
-    const pages = headerPages(stores, { since: this.since }, stores.settings.of(service.name).CAPTURE_LIMIT);
-    for await (const { headers } of paced(pages, signal)) {
-      const keys = headers.map(partsOf);
-      // The ledger first: a cupom delivered between the two reads must not look as if Protheus lacked it.
-      const known = await knownItems(stores.ledger.db, service.name, keys);
-      const protheusHas = await this.lookUp(keys);
-      for (const header of headers) {
-        const parts = partsOf(header);
-        const item = known.get(JSON.stringify(parts));
-        const [sale, ledger, protheus] = [saleOf(header), item?.situacao === Situacao.success, protheusHas(parts)];
-        this.totals.add(keyOf(parts).filial, sale, { linx: true, ledger, protheus, lacking: ledger && !protheus });
-        if (item && ledger && !protheus) this.list(item, sale);
-      }
+    if (protheusView(service, stores.settings)) {
+      this.view = (await isViewBelievable(stores, service, signal)) ? 'believed' : 'not believed';
     }
-  }
+    for await (const records of paced(service.all(stores, this.since), signal)) await this.compareLinxPage(records);
 
-  /** What was delivered in the period and the first walk did not meet: an older sale, or a key that has left LINX. */
-  private async walkDelivered(): Promise<void> {
-    const { stores, service, signal } = this.run;
     const from = this.since ? ledgerTime(`${this.firstDay} 00:00:00.000`) : undefined;
     const delivered = { acao: service.name, situacao: Situacao.success, from, until: timestamp() };
-    for await (const page of paced(itemPages(stores.ledger.db, delivered, ['partes']), signal)) {
-      const numbered = await headersByNumber(stores, page.map(partsOfItem));
-      const unmet = page.flatMap((item) => {
-        const headers = numbered(partsOfItem(item));
-        const own = headers.find((header) => JSON.stringify(partsOf(header)) === item.partes);
-        return own && this.covers(saleOf(own)) ? [] : { ...item, header: own ?? headers[0] };
-      });
-      const protheusHas = await this.lookUp(unmet.map(partsOfItem));
-      const stored = await this.storedHeaders(unmet.filter(({ header }) => !header).map(({ token }) => token));
-      for (const item of unmet) {
-        const parts = partsOfItem(item);
-        const [sale, protheus] = [saleOf(item.header ?? stored.get(item.token)), protheusHas(parts)];
-        if (this.covers(sale)) {
-          this.totals.add(keyOf(parts).filial, sale, { ledger: true, protheus, lacking: !protheus });
-        }
-        if (!protheus) this.list(item, sale);
+    for await (const page of paced(itemPages(stores.ledger.db, delivered, COLUMNS), signal)) {
+      // These are older sales, or keys that have left LINX.
+      const unmet = page.filter(({ token }) => !this.met.has(token));
+      if (unmet.length) await this.compareDelivered(unmet, await ownRecords(stores, service, unmet));
+    }
+    return { counts: this.counts, compared: { view: this.view, days: this.totals.rows(), ...this.lists } };
+  }
+
+  private async compareLinxPage(records: readonly ListedRecord[]): Promise<void> {
+    const { stores, service } = this.run;
+    const { flagged, unflagged } = await strangersAmong(stores, service, records);
+    this.counts.missed += (await enqueueChanged(this.run, unflagged, MISSED)).length;
+    for (const record of flagged) {
+      if (++this.counts.flagged <= MOST_LISTED) this.lists.flagged.push(listedSale(service, record));
+    }
+
+    const rows = await itemsWith(
+      stores.ledger.db,
+      'chave',
+      records.map(({ parts }) => parts.join('-')),
+      COLUMNS,
+    );
+    const delivered = rows.filter(({ acao, situacao }) => acao === service.name && situacao === Situacao.success);
+    const itemOf = new Map(delivered.map((item) => [item.partes, item]));
+    const current = new Map<string, SourceRecord>();
+    const others = records.filter(({ parts }) => !itemOf.has(JSON.stringify(parts)));
+    const shown = await lookUpProtheus(
+      stores,
+      service,
+      others.map(({ parts }) => parts),
+    );
+    for (const record of records) {
+      const parsed = service.definition.source.parse(record.content);
+      const [branch, sale] = [service.definition.tenant(parsed) ?? '', saleColumns(service, parsed)];
+      const item = itemOf.get(JSON.stringify(record.parts));
+      this.totals.add('linx', branch, sale);
+      if (item) current.set(item.token, record);
+      else if (shown.has(record.parts)) this.totals.add('protheus', branch, sale);
+    }
+    const fresh = delivered.filter(({ token }) => current.has(token) && !this.met.has(token));
+    for (const { token } of fresh) this.met.add(token);
+    await this.compareDelivered(fresh, current);
+  }
+
+  /** `current` is what LINX has of each item, by token. */
+  private async compareDelivered(
+    items: readonly Delivered[],
+    current: ReadonlyMap<string, SourceRecord>,
+  ): Promise<void> {
+    const { stores, service } = this.run;
+    const shown = await lookUpProtheus(stores, service, items.map(partsOfItem));
+    const lacks = (item: Delivered) => this.view !== 'none' && !shown.has(partsOfItem(item));
+    const findings = (found: (item: Delivered) => boolean, difference: typeof LEFT_LINX): Findings =>
+      new Map(items.map((item) => [item.token, found(item) ? difference : undefined]));
+    const [lacking, left, changed] = [
+      await this.keep('not in Protheus', findings(lacks, NOT_IN_PROTHEUS)),
+      await this.keep(
+        'left LINX',
+        findings(({ token }) => !current.has(token), LEFT_LINX),
+      ),
+      await this.keep('changed', await findChanges(stores.ledger.db, service, current)),
+    ];
+
+    for (const item of items) {
+      const { token } = item;
+      const sale = this.sentSale(item, current.get(token));
+      if (!sale.day || sale.day >= this.firstDay) {
+        this.totals.add('ledger', item.branch ?? '', sale);
+        if (this.view !== 'none') this.totals.add(lacks(item) ? 'lacking' : 'protheus', item.branch ?? '', sale);
       }
+      const listed = {
+        token,
+        cupom: numberOf(service, partsOfItem(item)).join('-'),
+        day: sale.day ?? '',
+        total: sale.amount,
+      };
+      if (lacking.get(token) && ++this.counts.lacking <= MOST_LISTED) this.lists.lacking.push(listed);
+      const detail = (left.get(token) ?? changed.get(token))?.detail;
+      if (detail && ++this.counts.differing <= MOST_LISTED) this.lists.differing.push({ ...listed, detail });
     }
   }
 
-  private covers({ day }: Sale): boolean {
-    return !day || day >= this.firstDay;
+  /** A row that was purged before the ledger kept receipts has none, and LINX's figures stand in. */
+  private sentSale({ sent_day: day, sent_amount: amount }: Delivered, current: SourceRecord | undefined) {
+    const { service } = this.run;
+    return day || amount || !current
+      ? { day, amount }
+      : saleColumns(service, service.definition.source.parse(current.content));
   }
 
-  private async lookUp(keys: readonly Parts[]): Promise<(parts: Parts) => boolean> {
-    const present = new Set((await inProtheus(this.run.stores, keys)).map(sameKey));
-    return (parts) => present.has(sameKey(parts));
-  }
-
-  private async storedHeaders(tokens: string[]): Promise<Map<string, Row>> {
-    if (!tokens.length) return new Map();
-    const items = await this.run.stores.ledger.db
-      .selectFrom('wosk_queue')
-      .select(['token', 'conteudo'])
-      .where('token', 'in', tokens)
-      .where('conteudo', 'is not', null)
-      .execute();
-    return new Map(items.map((item) => [item.token, cupomOf(item).header]));
-  }
-
-  private list(item: Pick<Item, 'token' | 'partes'>, sale: Sale): void {
-    if (++this.lackingCount > MOST_LISTED) return;
-    this.lacking.push({ token: item.token, cupom: labelOf(partsOfItem(item)), ...sale });
+  /** Stores the findings, and gives those that no operator has dismissed. */
+  private async keep(kind: Discrepancy['kind'], findings: Findings): Promise<Findings> {
+    const { stores, service, dryRun } = this.run;
+    // An empty view lacks everything, and a row for each sale of a month would tell no more than the first ones do.
+    const isFlood = kind === 'not in Protheus' && this.view === 'not believed' && this.counts.lacking >= MOST_LISTED;
+    if (!dryRun && !isFlood) await storeFindings(stores.ledger.db, service.name, kind, findings);
+    const dismissed = await dismissedAmong(stores.ledger.db, kind, findings);
+    return new Map([...findings].filter(([token]) => !dismissed.has(token)));
   }
 }

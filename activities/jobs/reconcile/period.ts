@@ -22,7 +22,7 @@ export async function periodOf({ ledger }: Stores, service: Service, options: Pe
   const limits: Period[] = [{ since: start_date, sinceReason: start_date ? 'start date' : 'everything' }];
   if (options.since) limits.push({ since: options.since, sinceReason: 'asked' });
   if (options.windowMs) limits.push({ since: dayStart(Date.now() - options.windowMs), sinceReason: 'window' });
-  // Years of cupons that someone else dealt with must not be posted because nobody stored a date.
+  // Years of records that someone else dealt with must not be posted because nobody stored a date.
   if (service.destination === 'protheus' && !start_date && !options.since) {
     const { createdAt } = await ledgerIdentity(ledger.db);
     limits.push({ since: dayStart(epochOf(createdAt)), sinceReason: 'ledger created' });

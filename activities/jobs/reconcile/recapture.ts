@@ -4,13 +4,16 @@ import { audit } from '../../ledger/history';
 import { itemPages, knownItems } from '../../ledger/items';
 import type { Service } from '../../capture/service';
 import type { SourceRecord } from '../../ledger/records';
-import { timestamp, type Timestamp } from '../../platform/time';
+import { timestamp } from '../../platform/time';
 import { paced } from '../../platform/paced';
 
+/** The audit's detail for a record that capture had missed. */
+export const MISSED = 'Não havia sido capturado';
+
 /** One walk over a service on someone's behalf. */
-export interface Run {
+export interface Run<S extends Service = Service> {
   stores: Stores;
-  service: Service;
+  service: S;
   /** For the audit. */
   actor: string;
   action: string;
@@ -26,24 +29,18 @@ export async function unseen({ ledger }: Stores, service: Service, records: read
   return records.filter(({ parts, digest }) => known.get(JSON.stringify(parts))?.digest !== digest);
 }
 
-async function enqueueChanged(run: Run, records: readonly SourceRecord[], detail: string): Promise<SourceRecord[]> {
+/** Gives the records that it enqueued, or would have. */
+export async function enqueueChanged(
+  run: Run,
+  records: readonly SourceRecord[],
+  detail: string,
+): Promise<SourceRecord[]> {
   const { stores, service, actor, action } = run;
   if (run.dryRun) return unseen(stores, service, records);
   const results = await service.enqueue(stores, records, 'changed');
   const tokens = results.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
   await audit(stores.ledger.db, { actor, action, acao: service.name, detail }, tokens);
   return records.filter((_, i) => results[i]?.outcome === 'enqueued');
-}
-
-/** Enqueues what capture missed, or the part of it that `choose` picks, and yields it a page at a time. */
-export async function* captureMissed(
-  run: Run,
-  since: Timestamp | null,
-  choose: (records: SourceRecord[]) => SourceRecord[] | Promise<SourceRecord[]> = (records) => records,
-): AsyncGenerator<SourceRecord[]> {
-  for await (const records of paced(run.service.missed(run.stores, since), run.signal)) {
-    yield await enqueueChanged(run, await choose(records), 'Não havia sido capturado');
-  }
 }
 
 /** Reads each 4 from LINX again. An unchanged one keeps its error, so that a rejection is not sent every day. */

@@ -5,7 +5,7 @@ import type { SchemaEditor } from './editor';
 export async function receiptsAndDiscrepancies(schema: SchemaEditor): Promise<void> {
   await schema.addColumns('wosk_queue', {
     wake_at: 'TIME', dismissed_at: 'TIME', day: 'varchar(10)', amount: 'varchar(64)', sent_day: 'varchar(10)',
-    sent_amount: 'varchar(64)', sent_digest: 'varchar(44)',
+    sent_amount: 'varchar(64)', sent_digest: 'varchar(44)', wake_signal: 'varchar(12)',
   });
   await schema.addIndexes('wosk_queue', {
     wake: { on: 'acao, wake_at', sparse: true },

@@ -92,5 +92,3 @@ export const VIEW_COLUMNS = {
   VIEW_CLIENTE_INTEGRADO: ['CLIENTE', 'LOJA'],
   VIEW_CUPOM_INTEGRADO: ['FILIAL', 'DOC', 'SERIE', 'CLIENTE', 'LOJA'],
 } as const;
-
-export type View = keyof typeof VIEW_COLUMNS;

@@ -1,29 +1,43 @@
+import { mapValues } from 'es-toolkit';
 import { CUPOM_SERVICE } from '../../../workflows/contract';
-import { partsOfItem } from '../../ledger/items';
-import { CUPOM_RESOURCE } from '../../protheus/client';
-import type { Service } from '../../capture/service';
-import { enqueueCupons } from './capture/enqueue';
-import { cupomKeyProblem, findCupons, rereadCupons } from './capture/find';
-import { missedCupons, unflaggedPages } from './capture/pages';
-import type { Cupom } from './cupom';
-import { FLAG, HEADER_KEY, VIEW_COLUMNS, type View } from './fields';
+import type { Settings } from '../../platform/settings';
+import { defineProtheusService } from '../../protheus/define-service';
+import { cliente, origins } from './dependencies';
+import { shortfalls } from './rules/completeness';
 import { toPayload } from './rules/payload';
+import { withoutPersonalData } from './rules/personal-data';
+import { saleOf } from './rules/sale';
+import { cupons, CUPONS_IN_PROTHEUS } from './source';
 
-export const protheusCupomFiscal: Service = {
+// For those that describe the cupom's views and statements: the doctor, the settings and the sandbox.
+export { KEY_NAMES } from './cupom';
+export * from './fields';
+
+/** What follows each success, and the setting that holds the site's statement for it. */
+const FOLLOW_UPS = {
+  setProtheusCupomIntegrado: 'SQL_CUPOM_INTEGRADO',
+  setProtheusCupomEcommerceIntegrado: 'SQL_CUPOM_ECOMMERCE',
+  setProtheusDocumentoCancelamentoCupomFiscal: 'SQL_CUPOM_CANCELAMENTO',
+} as const;
+
+export const STATEMENT_SETTINGS = ['SQL_CUPOM_CAPTURADO', ...Object.values(FOLLOW_UPS)] as const;
+
+export const protheusCupomFiscal = defineProtheusService({
   name: CUPOM_SERVICE,
-  destination: 'protheus',
-  resource: CUPOM_RESOURCE,
-  keyColumns: HEADER_KEY,
-  needs: (settings) => ({
-    ...Object.fromEntries(Object.entries(VIEW_COLUMNS).map(([view, columns]) => [settings[view as View], columns])),
-    [settings.VIEW_CUPOM]: [...VIEW_COLUMNS.VIEW_CUPOM, FLAG],
-  }),
-  pages: unflaggedPages,
-  missed: missedCupons,
-  keyProblem: cupomKeyProblem,
-  find: findCupons,
-  reread: rereadCupons,
-  enqueue: enqueueCupons,
-  map: (content) => toPayload(JSON.parse(content) as Cupom),
-  reportColumns: (item) => Object.fromEntries(partsOfItem(item).map((part, i) => [HEADER_KEY[i] ?? '', part])),
-};
+  resource: 'cupom',
+  workflowType: 'cupomDelivery',
+  noun: { one: 'cupom', many: 'cupons' },
+  source: cupons,
+  tenant: ({ header }) => header.LQ_FILIAL,
+  map: toPayload,
+  complete: (cupom, settings) => shortfalls(cupom, settings.PROTHEUS_CONTRACT),
+  isEmpty: ({ itens }) => !itens.length,
+  waitsFor: [cliente, origins],
+  alreadyThere: CUPONS_IN_PROTHEUS,
+  followUps: mapValues(FOLLOW_UPS, (setting) => (settings: Settings) => settings[setting]),
+  subjects: (settings) => settings.PROTHEUS_DUPLICATE_SUBJECTS,
+  sale: saleOf,
+  // It asks Protheus to process the cupom again, and says nothing of the sale.
+  notCompared: ['CREPROCESSA'],
+  withoutPersonalData,
+});

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { readPress, runOnce } from '../../../activities/ledger/button-presses';
 import { timestamp } from '../../../activities/platform/time';
-import { release, wakeUp } from '../../../activities/services/protheus-cupom-fiscal/delivery/transitions';
+import { release } from '../../../activities/protheus/release';
 import { Situacao } from '../../../workflows/contract';
 import { itemRows } from '../../operations/item-rows';
 import { planRetry, retry, type RetryResult, type Target } from '../../operations/retry';
@@ -14,7 +14,7 @@ import { filterOf, listQuerySchema } from './list-query';
 import { itemOf, type Panel } from './panel';
 
 const NOT_RELEASED = {
-  'not held': 'Só um item suspenso ou incompleto pode ser liberado.',
+  'not blocked': 'Só um item suspenso ou incompleto pode ser liberado.',
   'no items': 'Este cupom não tem nenhum item, e um cupom sem itens nunca é enviado.',
 };
 
@@ -79,7 +79,7 @@ export function releaseRoutes(app: FastifyInstance, { context, proof, actorOf, w
   app.post('/liberacao', async (request, reply) => {
     const fields = byToken.parse(request.body);
     const [item, id] = [await itemOf(context, fields), pressId('liberacao', fields)];
-    await runOnce(db, id, () => release(context, item.token, actorOf(request), wakeUp()));
+    await runOnce(db, id, () => release(context, item.token, actorOf(request)));
     const outcome = (await readPress<Awaited<ReturnType<typeof release>>>(db, id))?.outcome ?? 'released';
     if (outcome !== 'released') return send(reply.code(409), notice('O item não foi liberado', NOT_RELEASED[outcome]));
     wake(item.acao);

@@ -1,13 +1,12 @@
 import * as labels from '../../../activities/health/labels';
 import { inPortuguese } from '../../../activities/health/wording';
-import { isBlocked, isClosed, stateOf } from '../../../activities/ledger/item-state';
+import { isBlocked, mayBeInProtheus, isClosed, stateOf } from '../../../activities/ledger/item-state';
 import type { Discrepancy } from '../../../activities/ledger/tables';
 import { html, type Content, type Html } from '../../../activities/platform/html';
 import { ageOf, displayDay, displayTime } from '../../../activities/platform/time';
 import { Situacao } from '../../../workflows/contract';
 import type { Sale } from '../../operations/item-rows';
 import type { ItemStory, Link } from '../../operations/item-story';
-import { isProtected } from '../../operations/retry';
 import { canRetryCause } from './error-groups';
 import { card, facts, itemLink, link, number, plural, stateTag, type Page } from './layout';
 
@@ -111,11 +110,11 @@ function advice({ item, destination, stoppedBy }: ItemStory): string {
 }
 
 /** Only the buttons that can do something for this item. */
-function buttons({ item, runUrl }: ItemStory, differs: boolean): Content {
+function buttons({ item, destination, runUrl }: ItemStory, differs: boolean): Content {
   const { token } = item;
   const { kind } = stateOf(item);
   const onItsWay = kind === 'pending' || kind === 'sending' || (isBlocked(item) && item.released > 0);
-  const canRetry = !onItsWay && !isProtected(item) && canRetryCause(item.cause);
+  const canRetry = !onItsWay && !(destination === 'protheus' && mayBeInProtheus(item)) && canRetryCause(item.cause);
   const canDismiss = differs || (kind === 'failed' && !item.dismissed_at);
   const retryFirst = item.cause && item.cause !== 'duplicate' && !item.dismissed_at;
   return [

@@ -6,15 +6,10 @@ import { paced } from '../../../activities/platform/paced';
 import { unseen } from '../../../activities/jobs/reconcile/recapture';
 import type { EnqueueMode, Service } from '../../../activities/capture/service';
 import type { SourceRecord } from '../../../activities/ledger/records';
-import { previewCupons } from './cupom-preview';
+import { previewRecords, type Preview } from '../../../activities/protheus/preview';
+import { isProtheusService } from '../../../activities/protheus/service';
 
-/** What a capture would do with one record. `reason` is the message that the ledger would hold. */
-export interface Preview {
-  key: string;
-  outcome: 'send' | 'held' | 'error' | 'skip' | 'not found';
-  reason?: string;
-  body?: object;
-}
+export type { Preview };
 
 export interface DryRunOptions {
   /** These records, in place of a cycle's. */
@@ -55,7 +50,7 @@ async function* byCycle(context: Context, service: Service, from: object | undef
 }
 
 async function preview(context: Context, service: Service, records: SourceRecord[], mode: EnqueueMode) {
-  if (service.destination === 'protheus') return previewCupons(context, records, mode);
+  if (isProtheusService(service)) return previewRecords(context, service, records, mode);
   return records.map(({ parts, content }): Preview => {
     const [key, mapped] = [parts.join('-'), service.map(content)];
     return 'body' in mapped ? { key, outcome: 'send', ...mapped } : { key, outcome: 'error', reason: mapped.problem };

@@ -1,6 +1,7 @@
 import { partsOf } from '../../../linx/by-keys';
 import { sameKey } from '../../../platform/keys';
-import { isNumbered, keyOf, keyPart, partsOfCupom, type Cupom, type CupomKey } from '../cupom';
+import { keyPart } from '../../../capture/flagged-view/records';
+import { isNumbered, keyOf, partsOfCupom, type Cupom, type CupomKey } from '../cupom';
 
 /** The sale that a returned item came from. `filial` is blank where LINX does not say. */
 export type Origin = Pick<CupomKey, 'filial' | 'doc' | 'serie'>;

@@ -1,7 +1,7 @@
 import type { Row } from '../../../linx/linx';
 import type { Mapped } from '../../../capture/service';
-import { fitsKey, PART_LENGTH, type Cupom } from '../cupom';
-import { HEADER, HEADER_KEY, ITEM, PARCELA, TROCA, TROCA_ITEM, type FieldKind, type Fields } from '../fields';
+import type { Cupom } from '../cupom';
+import { HEADER, ITEM, PARCELA, TROCA, TROCA_ITEM, type FieldKind, type Fields } from '../fields';
 import { toNumber } from './numbers';
 
 const BY_NUMBER = new Intl.Collator('en', { numeric: true });
@@ -42,13 +42,8 @@ export function toPayload({ header, itens, parcelas, trocas }: Cupom): Mapped {
     return sent;
   };
 
-  if (!/^[\x21-\x7e][\x20-\x7e]*$/.test(header.LQ_FILIAL ?? '')) {
-    problems.add('LQ_FILIAL vazia ou com caracteres inválidos');
-  }
+  if (!header.LQ_FILIAL) problems.add('LQ_FILIAL vazia');
   if (!header.LQ_DOC) problems.add('LQ_DOC vazio');
-  for (const column of HEADER_KEY) {
-    if (!fitsKey(header[column] ?? '')) problems.add(`${column} tem mais de ${PART_LENGTH} caracteres`);
-  }
   const body = block(HEADER, header);
   body.ITENS = itens.map((row) => block(ITEM, row));
   body.PARCELAS = parcelas.map((row) => block(PARCELA, row));

@@ -1,0 +1,57 @@
+/** What a workflow may know of its item: no name, document or customer code. */
+import type { OpenState, Standing } from '../../workflows/contract';
+import type { Stores } from '../capture/stores';
+import { unfinishedFollowUps } from '../ledger/follow-ups';
+import { lastZbId } from '../ledger/history';
+import { stateOf } from '../ledger/item-state';
+import type { Item } from '../ledger/tables';
+import type { Settings } from '../platform/settings';
+import { displayTime, epochOf } from '../platform/time';
+import { recordOf, type ProtheusService } from './service';
+
+/** Names the state of a row. A step that was decided on one revision is not carried out on another. */
+export const revisionOf = ({ version, attempt, released, situacao, cause }: Item): string =>
+  [version, attempt, released, situacao, cause].join();
+
+export function safeText(service: ProtheusService, item: Item, message = item.mensagem ?? ''): string {
+  const safe = item.conteudo !== null && service.definition.withoutPersonalData?.(message, recordOf(service, item));
+  return safe || `Veja a mensagem com: wosk queue show ${item.token}`;
+}
+
+export async function standingOf(
+  { ledger, settings }: Stores,
+  service: ProtheusService,
+  item: Item,
+): Promise<Standing> {
+  const state = stateOf(item);
+  if (state.kind === 'failed') return { ...state, message: safeText(service, item) };
+  if (state.kind === 'delivered') {
+    return { ...state, followUps: (await unfinishedFollowUps(ledger.db, item.token)).map(({ name }) => name) };
+  }
+  return {
+    kind: state.kind,
+    situacao: item.situacao,
+    cause: item.cause ?? undefined,
+    zbId: state.kind === 'awaiting callback' ? await lastZbId(ledger.db, item.token) : undefined,
+    detail: detailOf(state.kind, service, item),
+    since: displayTime(item.data),
+    until: item.expires_at ? displayTime(item.expires_at) : undefined,
+    timeoutMs: Math.ceil(Math.min(timeoutOf(state.kind, item, settings), settings.LONGEST_WAIT)),
+  };
+}
+
+function detailOf(state: OpenState, service: ProtheusService, item: Item): string {
+  if (state === 'origin missing') return item.blocker_key ?? '';
+  return state === 'lines missing' || state === 'unreachable' ? safeText(service, item) : '';
+}
+
+/** Most waits end by a signal, and their timer only covers a lost one. */
+function timeoutOf(state: OpenState, item: Item, { RETRY_FIRST, CUPOM_SETTLE }: Settings): number {
+  if (item.expires_at && (state === 'sending' || state === 'awaiting callback')) {
+    return epochOf(item.expires_at) - Date.now() + 1;
+  }
+  if (state !== 'lines missing' || item.cause) return Infinity;
+  // Lines usually follow within moments, so the first looks come soon and then thin out.
+  const age = Date.now() - epochOf(item.data_adicionado);
+  return Math.min(Math.max(RETRY_FIRST, age), CUPOM_SETTLE - age + 1);
+}

@@ -1,0 +1,46 @@
+/** Where cupons are in LINX, and where LINX shows what Protheus has. */
+import { flaggedView } from '../../capture/flagged-view';
+import type { Attachment } from '../../capture/flagged-view/options';
+import { keyPart } from '../../capture/flagged-view/records';
+import { needsOf, rowsByKey, type View } from '../../capture/views';
+import { partsOf } from '../../linx/by-keys';
+import type { Row } from '../../linx/linx';
+import { isNumbered, KEY_NAMES, type Troca } from './cupom';
+import { FLAG, HEADER_KEY, ITEM_KEY, PARCELA_KEY, TROCA_ITEM_KEY, TROCA_KEY, VIEW_COLUMNS } from './fields';
+
+function viewOf(setting: keyof typeof VIEW_COLUMNS, key: readonly string[] = VIEW_COLUMNS[setting]): View {
+  return { view: (settings) => settings[setting], key, columns: VIEW_COLUMNS[setting] };
+}
+
+export const CLIENTES_IN_PROTHEUS = viewOf('VIEW_CLIENTE_INTEGRADO');
+export const CUPONS_IN_PROTHEUS = viewOf('VIEW_CUPOM_INTEGRADO');
+const TROCAS = viewOf('VIEW_CUPOM_TROCA', TROCA_KEY);
+const TROCA_ITEMS = viewOf('VIEW_CUPOM_TROCA_ITEM', TROCA_ITEM_KEY);
+
+/** The note of a troca is named by its filial, number and série, and its items by the note's whole key. */
+const trocas: Attachment<Troca[]> = {
+  needs: (settings) => ({ ...needsOf(TROCAS, settings), ...needsOf(TROCA_ITEMS, settings) }),
+  async lookUp(reader, headers) {
+    const noteOf = (header: Row) => partsOf(header, ['LQ_FILIAL', 'NUMERO_FISCAL_TROCA', 'SERIE_NF_ENTRADA']);
+    const keys = headers.filter((header) => isNumbered(header.NUMERO_FISCAL_TROCA)).map(noteOf);
+    const [notesOf, itensOf] = await Promise.all([
+      rowsByKey(reader, TROCAS, keys, 3),
+      rowsByKey(reader, TROCA_ITEMS, keys),
+    ]);
+    return (header) =>
+      notesOf(noteOf(header)).map((note) => ({ header: note, itens: itensOf(partsOf(note, TROCA_KEY)) }));
+  },
+};
+
+export const cupons = flaggedView({
+  ...viewOf('VIEW_CUPOM', HEADER_KEY),
+  flag: FLAG,
+  flagStatement: (settings) => settings.SQL_CUPOM_CAPTURADO,
+  parameters: KEY_NAMES,
+  issued: 'LQ_EMISSAO',
+  numberParts: 3,
+  // Zeros are a placeholder that many sales may share.
+  fiscalKey: ({ LQ_KEYNFCE }) => (isNumbered(LQ_KEYNFCE) ? keyPart(LQ_KEYNFCE.trim()) : null),
+  searched: ['LQ_NOMCLI', 'LQ_KEYNFCE'],
+  lines: { itens: viewOf('VIEW_CUPOM_ITEM', ITEM_KEY), parcelas: viewOf('VIEW_CUPOM_PGTO', PARCELA_KEY), trocas },
+});

@@ -1,0 +1,66 @@
+import { CancellationScope, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { ProtheusActivities } from '../../activities';
+import { HEARTBEAT_TIMEOUT_MS, type Delivered, type Ready, type Standing } from '../contract';
+import { RELEASE_NOTES, showUnrecorded } from './display';
+import type { Waits } from './waits';
+
+// Retries are unlimited on purpose. Running a step again is safe: the ledger's claim stops a second POST.
+const retry = { initialInterval: '1s', maximumInterval: '30s' } as const;
+
+/** A local activity runs in the workflow's own task, which costs Temporal half as much as a regular one. */
+const local = (summary: string) =>
+  proxyLocalActivities<ProtheusActivities>({
+    summary,
+    retry,
+    startToCloseTimeout: '6h',
+    localRetryThreshold: '2s',
+    // A POST in flight may yet bring a verdict, which a cancellation must not throw away.
+    cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+  });
+
+const regular = (summary: string, maximumInterval: '30s' | '1h') =>
+  proxyActivities<ProtheusActivities>({
+    summary,
+    retry: { ...retry, maximumInterval },
+    startToCloseTimeout: '10m',
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+  });
+
+/** The activities of one record's run, under the names that the Web UI shows. */
+export class Steps {
+  constructor(
+    private readonly token: string,
+    private readonly waits: Waits,
+  ) {}
+
+  async check(): Promise<Ready | Standing> {
+    this.waits.forgetSignals();
+    const { result, runId } = await local('conferir o registro').check(this.token);
+    this.waits.lastCheckedBy = runId;
+    return result;
+  }
+
+  async claimAndPost({ revision }: Ready): Promise<Standing> {
+    const result = await local('reservar e enviar ao Protheus').claimAndPost(this.token, revision);
+    if (result.kind !== 'unrecorded') return result;
+    showUnrecorded();
+    // A regular activity, so that the verdict is in the history before this worker can die.
+    const { recordVerdict } = regular('gravar a resposta do Protheus', '30s');
+    return CancellationScope.nonCancellable(() => recordVerdict(this.token, result.posted));
+  }
+
+  /** Each is retried until it succeeds. A signal ends the wait for them, as the record may be due again. */
+  async runFollowUps({ followUps }: Delivered): Promise<void> {
+    if (!followUps.length) return;
+    await this.waits.unlessSignalled(() =>
+      Promise.all(followUps.map((name) => regular(name, '1h').runFollowUp(this.token, name))),
+    );
+  }
+
+  async releaseIfAsked(): Promise<void> {
+    const request = this.waits.takeReleaseRequest();
+    if (!request) return;
+    const outcome = await local('liberar, a pedido do operador').release(this.token, request.lastCheckedBy);
+    this.waits.note = RELEASE_NOTES[outcome];
+  }
+}
