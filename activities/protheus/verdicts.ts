@@ -23,6 +23,8 @@ export interface VerdictEntry {
   onLastPost?: boolean;
   /** No request could reach Protheus, so the failure is not this record's. */
   general?: boolean;
+  /** Whoever posted the record has run its follow-ups too. */
+  followUpsDone?: boolean;
   changes?: Changes;
 }
 
@@ -116,8 +118,8 @@ export async function storeVerdicts(tx: LedgerDb, settings: Settings, entries: r
   return entries.map(({ item }, i): Item => ({ ...item, ...updates[i]?.[1] }));
 }
 
-function followUpsOf({ service, item }: VerdictEntry, settings: Settings) {
-  const followUps = Object.entries(service.definition.followUps ?? {});
+function followUpsOf({ service, item, followUpsDone }: VerdictEntry, settings: Settings) {
+  const followUps = followUpsDone ? [] : Object.entries(service.definition.followUps ?? {});
   return followUps.map(([name, statement]) => ({ token: item.token, name, runs: !!resolve(statement, settings) }));
 }
 
