@@ -5,10 +5,11 @@ import { listItems, UNDELIVERED } from '../operations/filter';
 import { itemStory } from '../operations/item-story';
 import { searchWidely } from '../operations/search';
 import { output, warn } from './output';
+import { releaseCommand, type ReleaseOptions } from './queue-release';
 import { retryCommand, type RetryOptions } from './queue-retry';
 import { describeStory } from './queue-show';
 import * as words from './queue-words';
-import { actor, withContext, withLedger } from './session';
+import { withContext, withLedger } from './session';
 
 type Options = words.FilterOptions & { json?: boolean };
 
@@ -51,10 +52,15 @@ export function queueCommand(program: Command): void {
     .action((item: string[], options: RetryOptions) => withContext((context) => retryCommand(context, item, options)));
 
   words
-    .withServiceOption(queue.command('release'))
-    .description('send a suspended or incomplete cupom as it is')
-    .argument('<item...>', ITEM)
-    .action(releaseItem);
+    .withFilterOptions(queue.command('release'), 'suspended and error')
+    .description('send a suspended or incomplete record as it is, or all that match a filter')
+    .argument('[item...]', ITEM)
+    .option('--all', 'every suspended or incomplete record')
+    .option('--dry-run', 'say what would be sent, and change nothing')
+    .option('--expect <count>', 'go ahead only if exactly this many would be sent', wholeNumber(0, 1e9))
+    .action((item: string[], options: ReleaseOptions) =>
+      withLedger((context) => releaseCommand(context, item, options)),
+    );
 }
 
 function list(text: string[], options: Options & { limit: number }): Promise<void> {
@@ -88,21 +94,5 @@ function show(item: string[], options: Options & { full?: boolean }): Promise<vo
     ]);
     const story = await itemStory(context, token, temporalConfig().namespace);
     output(story, options, () => describeStory(story, options.full ?? false));
-  });
-}
-
-function releaseItem(named: string[], options: Options): Promise<void> {
-  return withContext(async (context) => {
-    const { release } = await import('../../activities/protheus/release.js');
-    const item = await words.oneItem(context, named, options);
-    const { token, chave } = item;
-    const outcome = await release(context, token, actor());
-    if (outcome === 'no items') throw new WoskError(`${chave} has no item, and a cupom is never sent without one.`);
-    if (outcome === 'not blocked') {
-      throw new WoskError(
-        `Only a suspended or incomplete cupom can be released. ${chave} is: ${words.stateName(item)}.`,
-      );
-    }
-    output({ token, chave, outcome }, options, () => [`Released ${chave}. It is sent as it is.`]);
   });
 }
