@@ -17,7 +17,7 @@ groups:
           summary: '{{ $labels.instance }} cannot read the ledger, so it captures and sends nothing.'
 
       - alert: WoskNotDelivering
-        expr: max by (service, kind) (wosk_trouble{kind=~"temporal down|no worker|ledger behind|held|capture failed"}) == 1
+        expr: max by (service, kind) (wosk_trouble{kind=~"temporal down|no worker|ledger behind|held|branch held|capture failed"}) == 1
         for: 2m
         labels: { severity: page }
         annotations:
@@ -25,7 +25,7 @@ groups:
 
       # Every trouble that has no rule of its own, so that a new kind is never silent.
       - alert: WoskNeedsAPerson
-        expr: max by (service, kind) (wosk_trouble{kind!~"temporal down|no worker|ledger behind|held|capture failed|capture stalled|backlog|paused"}) == 1
+        expr: max by (service, kind) (wosk_trouble{kind!~"temporal down|no worker|ledger behind|held|branch held|capture failed|capture stalled|backlog|paused"}) == 1
         for: 1h
         labels: { severity: ticket }
         annotations:

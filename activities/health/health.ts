@@ -1,18 +1,19 @@
 /** The one judgement of whether all is well. It reads the ledger alone, so it answers while all else is down. */
-import { DESTINATIONS, Situacao } from '../../workflows/contract';
+import { Situacao } from '../../workflows/contract';
+import { FLAG_REFUSED } from '../capture/cycle';
 import type { Service } from '../capture/service';
 import type { Stores } from '../capture/stores';
-import { countCallbacksNotUnderstood } from '../ledger/callback-inbox';
 import { countErrorsByCause, countRetriesInFlight, overdueItems, pendingFollowUps } from '../ledger/counts';
 import { countOpenDiscrepancies } from '../ledger/discrepancies';
 import { lastMailed } from '../ledger/mailed';
 import { ledgerIdentity } from '../ledger/migrations';
 import { readMonitor } from '../ledger/monitor';
+import { reconciliationFindings } from '../ledger/reconciliations';
 import { runningWorkers, type SignOfLife } from '../ledger/signs-of-life';
-import { isPaused } from '../ledger/state';
 import type { Monitor } from '../ledger/tables';
 import { epochOf, timestamp } from '../platform/time';
-import { affects, TROUBLE_KINDS, type Trouble } from './trouble';
+import { destinationTroubles } from './destinations';
+import { affects, hides, TROUBLE_KINDS, type Trouble } from './trouble';
 import { workerTroubles } from './workers';
 
 export type HealthStores = Pick<Stores, 'ledger' | 'settings'>;
@@ -21,13 +22,6 @@ export const STUCK_SITUACOES = [Situacao.sending, Situacao.suspended, Situacao.a
 
 /** One failure may be a deadlock that the next try passes. */
 const FOLLOW_UP_FAILURES = 2;
-
-/** A symptom is left out while one of its causes is there, as the cause says what to do. */
-const CAUSES: Partial<Record<Trouble['kind'], Trouble['kind'][]>> = {
-  'capture stalled': ['temporal down', 'no worker', 'capture paused'],
-  'no capture yet': ['temporal down', 'no worker', 'capture paused'],
-  backlog: ['temporal down', 'no worker', 'paused'],
-};
 
 /**
  * All that is wrong with these services, the gravest first. All is well only when there is nothing.
@@ -47,18 +41,19 @@ export async function findTroubles(
   const started = monitored.filter(({ monitor }) => hasStarted(monitor, workers));
   const expected = started.length ? started : monitored;
   const paused = pausedCaptures ?? workers.flatMap((worker) => worker.pausedCaptures);
+  const destinations = [...new Set(services.map(({ destination }) => destination))];
 
   const found = [
     workerTroubles(workers, expected, settings),
-    await destinationTroubles(stores, expected),
+    ...(await Promise.all(destinations.map((destination) => destinationTroubles(ledger.db, destination, services)))),
     ...(await Promise.all(expected.map(({ monitor }) => captureTroubles(stores, monitor, paused)))),
+    ...(await Promise.all(services.map((service) => comparisonTroubles(stores, service)))),
     ...(await Promise.all(services.map((service) => itemTroubles(stores, service)))),
   ].flat();
   const isSymptom = (trouble: Trouble) =>
     services.some(
       (service) =>
-        affects(trouble, service) &&
-        found.some((cause) => CAUSES[trouble.kind]?.includes(cause.kind) && affects(cause, service)),
+        affects(trouble, service) && found.some((cause) => hides(cause.kind, trouble.kind) && affects(cause, service)),
     );
   const rank = ({ kind }: Trouble) => TROUBLE_KINDS.indexOf(kind);
   return found.filter((trouble) => !isSymptom(trouble)).sort((a, b) => rank(a) - rank(b));
@@ -68,23 +63,13 @@ function hasStarted({ acao, situacao, finished_at }: Monitor, workers: readonly 
   return situacao !== 'parado' || finished_at !== null || workers.some(({ services }) => services.includes(acao));
 }
 
-async function destinationTroubles({ ledger }: HealthStores, services: readonly Service[]): Promise<Trouble[]> {
-  const troubles: Trouble[] = [];
-  for (const destination of DESTINATIONS.filter((name) => services.some((service) => service.destination === name))) {
-    if (await isPaused(ledger.db, destination)) troubles.push({ kind: 'paused', destination });
-    if (destination !== 'protheus') continue;
-    const count = await countCallbacksNotUnderstood(ledger.db);
-    if (count) troubles.push({ kind: 'callbacks not understood', destination, count });
-  }
-  return troubles;
-}
-
 async function captureTroubles(
   { ledger, settings }: HealthStores,
   { acao: service, finished_at, mensagem }: Monitor,
   paused: readonly string[],
 ): Promise<Trouble[]> {
   if (paused.includes(service)) return [{ kind: 'capture paused', service }];
+  if (mensagem?.startsWith(FLAG_REFUSED)) return [{ kind: 'flag refused', service, detail: mensagem }];
   const since = finished_at ?? (await ledgerIdentity(ledger.db)).createdAt;
   if (Date.now() - epochOf(since) > settings.STUCK_AFTER + settings.of(service).CAPTURE_INTERVAL) {
     return [{ kind: 'capture stalled', service, since, detail: mensagem ?? undefined }];
@@ -94,31 +79,39 @@ async function captureTroubles(
   return finished_at ? [] : [{ kind: 'no capture yet', service }];
 }
 
-async function itemTroubles({ ledger: { db }, settings }: HealthStores, { name: service, destination }: Service) {
+/** What comparing the ledger with LINX and Protheus has found. */
+async function comparisonTroubles({ ledger: { db } }: HealthStores, { name: service, noun }: Service) {
   const troubles: Trouble[] = [];
-  const overdue = (situacao: Situacao) =>
-    overdueItems(db, service, situacao, timestamp(Date.now() - settings.STUCK_AFTER));
-
+  const { flagged, viewNotBelieved } = await reconciliationFindings(db, service);
+  if (viewNotBelieved) troubles.push({ kind: 'view not believed', service });
+  if (flagged) troubles.push({ kind: 'flagged', service, noun, count: flagged });
   const differing = await countOpenDiscrepancies(db, service);
   if (differing.length) {
     const byKind = Object.fromEntries(differing.map(({ kind, count }) => [kind, count]));
     const count = differing.reduce((sum, ofKind) => sum + ofKind.count, 0);
     troubles.push({ kind: 'discrepancies', service, count, byKind });
   }
+  return troubles;
+}
+
+async function itemTroubles({ ledger: { db }, settings }: HealthStores, { name: service, noun, destination }: Service) {
+  const troubles: Trouble[] = [];
+  const overdue = (situacao: Situacao) =>
+    overdueItems(db, service, situacao, timestamp(Date.now() - settings.STUCK_AFTER));
 
   let [errors, unanswered] = [0, await countRetriesInFlight(db, service)];
   for (const { cause, count } of await countErrorsByCause(db, service)) {
     if (cause === 'unreachable') unanswered += count;
     else errors += count;
   }
-  if (unanswered) troubles.push({ kind: 'unanswered', service, destination, count: unanswered });
+  if (unanswered) troubles.push({ kind: 'unanswered', service, noun, destination, count: unanswered });
   if (errors) troubles.push({ kind: 'errors', service, count: errors });
 
   const backlog = await overdue(Situacao.pending);
-  if (backlog) troubles.push({ kind: 'backlog', service, destination, ...backlog });
+  if (backlog) troubles.push({ kind: 'backlog', service, noun, destination, ...backlog });
   for (const situacao of STUCK_SITUACOES) {
     const stuck = await overdue(situacao);
-    if (stuck) troubles.push({ kind: 'stuck', service, situacao, ...stuck });
+    if (stuck) troubles.push({ kind: 'stuck', service, noun, situacao, ...stuck });
   }
 
   const { count, token } = await pendingFollowUps(db, service, FOLLOW_UP_FAILURES);

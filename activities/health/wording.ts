@@ -18,9 +18,15 @@ const ROLE_WORK: Record<string, string> = {
 };
 const TELL_IT = 'Não lance à mão: avise a TI.';
 
+function holdText({ destination, since, loginRefused }: Extract<Trouble, { kind: 'held' | 'branch held' }>): string {
+  const fault = loginRefused ? 'recusa o usuário ou a senha da integração' : 'não dá resposta aos envios';
+  return `O ${DESTINATION_LABELS[destination]} ${fault} desde ${displayTime(since)}. A fila espera, e segue sozinha quando ele voltar. ${TELL_IT}`;
+}
+
 export function inPortuguese(trouble: Trouble): Wording {
   const destination = 'destination' in trouble ? DESTINATION_LABELS[trouble.destination] : '';
   const since = 'since' in trouble ? displayTime(trouble.since) : '';
+  const records = 'noun' in trouble ? plural(trouble.count, trouble.noun.one, trouble.noun.many) : '';
   switch (trouble.kind) {
     case 'ledger down':
       return { title: 'Banco da integração fora do ar', text: `Nada é lido nem enviado até ele voltar. ${TELL_IT}` };
@@ -32,6 +38,18 @@ export function inPortuguese(trouble: Trouble): Wording {
     case 'no worker': {
       const work = trouble.roles.map((role) => ROLE_WORK[role]).join(', nem ');
       return { title: 'Integração parada', text: `Nenhum worker está ${work}. ${TELL_IT}` };
+    }
+    case 'ledger behind':
+      return {
+        title: 'Banco da integração desatualizado',
+        text: `Ele foi restaurado ou copiado, e não sabe de tudo o que já foi enviado. Para nada duplicar, nada vai ao Protheus até a TI o acertar. ${TELL_IT}`,
+      };
+    case 'held':
+      return { title: `${destination} fora do ar`, text: holdText(trouble) };
+    case 'branch held': {
+      const [first, ...others] = trouble.branches;
+      const rest = others.length ? ` e mais ${number(others.length)}` : '';
+      return { title: `${destination} fora do ar para a filial ${first}${rest}`, text: holdText(trouble) };
     }
     case 'paused':
       return {
@@ -45,6 +63,11 @@ export function inPortuguese(trouble: Trouble): Wording {
       };
     case 'capture failed':
       return { title: 'Captura com problema', text: 'A última leitura do LINX falhou. Avise a TI.' };
+    case 'flag refused':
+      return {
+        title: 'Marca de captura recusada',
+        text: 'O LINX não aceita a marca do que já foi lido. Os envios seguem e nada se duplica, mas cada leitura demora mais. Avise a TI.',
+      };
     case 'capture stalled':
       return {
         title: 'Captura parada',
@@ -56,6 +79,16 @@ export function inPortuguese(trouble: Trouble): Wording {
       return {
         title: plural(trouble.count, 'retorno do Protheus não entendido', 'retornos do Protheus não entendidos'),
         text: 'O resultado desses envios fica em aberto. Não reenvie: peça à TI que ajuste PROTHEUS_CONTRACT e reinicie os workers.',
+      };
+    case 'view not believed':
+      return {
+        title: 'Conferência com o Protheus indisponível',
+        text: 'A view do Protheus não mostra nada do que foi enviado, e por isso não prova que algo falte lá. Não peça reenvio: peça à TI que a corrija e refaça a conciliação.',
+      };
+    case 'flagged':
+      return {
+        title: `${records} fora da integração`,
+        text: 'Outro programa deu como capturado no LINX, e pode ter enviado, o que a integração não tem nem vê no Protheus. Nada disso vai sozinho: peça à TI que confira e assuma o envio.',
       };
     case 'discrepancies': {
       const kinds = Object.entries(trouble.byKind) as [Discrepancy['kind'], number][];
@@ -73,17 +106,17 @@ export function inPortuguese(trouble: Trouble): Wording {
     case 'unanswered':
       return {
         title: `${destination} sem resposta`,
-        text: `${plural(trouble.count, 'envio ficou', 'envios ficaram')} sem resposta, e a integração tenta de novo sozinha. Se demorar, avise a TI.`,
+        text: `O envio de ${records} ficou sem resposta, e a integração tenta de novo sozinha. Se demorar, avise a TI.`,
       };
     case 'backlog':
       return {
         title: 'Envio atrasado',
-        text: `${plural(trouble.count, 'registro espera', 'registros esperam')} o envio ao ${destination}, desde ${since}. ${TELL_IT}`,
+        text: `Há ${records} à espera do envio ao ${destination}, desde ${since}. ${TELL_IT}`,
       };
     case 'stuck':
       return {
-        title: `${plural(trouble.count, 'item parado', 'itens parados')} em “${SITUACAO_LABELS[trouble.situacao]}”`,
-        text: `O mais antigo espera desde ${since}. ${STUCK_ADVICE[trouble.situacao]}`,
+        title: `${records} há muito tempo em “${SITUACAO_LABELS[trouble.situacao]}”`,
+        text: `A espera começou em ${since}. ${STUCK_ADVICE[trouble.situacao]}`,
       };
     case 'follow-ups failing':
       return {

@@ -1,17 +1,18 @@
 /** Tells a site that has no Prometheus: a text to `ALERT_WEBHOOK_URL` when health changes, and a call to `HEARTBEAT_URL`. */
+import { partition } from 'es-toolkit';
 import type { Logger } from 'pino';
 import type { Service } from '../capture/service';
 import { findTroubles, type HealthStores } from '../health/health';
 import { panelAddress } from '../health/labels';
-import { commandFor, topicOf, type Trouble } from '../health/trouble';
+import { commandFor, hides, topicOf, type Trouble } from '../health/trouble';
 import { inPortuguese } from '../health/wording';
 import { runningWorkers } from '../ledger/signs-of-life';
 import { readState, writeState } from '../ledger/state';
 import { safeMessage } from '../platform/errors';
 import { HttpClient, type HttpRequest } from '../platform/http';
 
-/** The troubles that the site has been told of: the heading of each, by topic. */
-type Told = Record<string, string>;
+/** The troubles that the site has been told of, by topic. */
+type Told = Record<string, { kind: Trouble['kind']; heading: string }>;
 
 /** A trouble must be there, or be gone, in this many checks in a row, so that a restart or one retry is no news. */
 export const CONFIRMING_CHECKS = 3;
@@ -32,18 +33,21 @@ export function newsIn(checks: readonly (readonly Trouble[])[], told: Told): { t
   const begun = current
     .filter((trouble) => trouble.kind !== 'no capture yet')
     .filter((trouble) => !told[topicOf(trouble)] && checks.every(shownBy(topicOf(trouble))));
-  // Without the ledger nothing else can be seen, which is no sign that it has ended.
-  const ended = checks.some(shownBy('ledger down')) ? [] : Object.keys(told).filter((t) => !checks.some(shownBy(t)));
+  // A trouble that a graver one hides has not been seen to end.
+  const [lasting, ended] = partition(Object.entries(told), ([topic, { kind }]) =>
+    checks.some((check) => shownBy(topic)(check) || check.some((other) => hides(other.kind, kind))),
+  );
   if (!begun.length && !ended.length) return undefined;
 
-  const lasting = Object.entries(told).filter(([topic]) => !ended.includes(topic));
   const lines = [
     ...begun.map((trouble) => `${headingOf(trouble)}. ${inPortuguese(trouble).text} TI: ${commandFor(trouble)}`),
-    ...ended.map((topic) => `Resolvido: ${told[topic]}.`),
-    ...lasting.map(([, heading]) => `Continua: ${heading}.`),
+    ...ended.map(([, { heading }]) => `Resolvido: ${heading}.`),
+    ...lasting.map(([, { heading }]) => `Continua: ${heading}.`),
     ...(current.length || lasting.length ? [] : ['Tudo em dia.']),
   ];
-  const added = begun.toReversed().map((trouble) => [topicOf(trouble), headingOf(trouble)] as const);
+  const added = begun.map(
+    (trouble) => [topicOf(trouble), { kind: trouble.kind, heading: headingOf(trouble) }] as const,
+  );
   return { text: `[wosk] ${lines.join('\n')}`, told: Object.fromEntries([...lasting, ...added]) };
 }
 

@@ -67,6 +67,18 @@ export async function countRetriesInFlight(db: LedgerDb, acao: string): Promise<
   return (await query.executeTakeFirstOrThrow()).count;
 }
 
+/** Whether any item of these services, and of this branch if one is given, is being sent or has a turn to come. */
+export async function anyOnItsWay(db: LedgerDb, services: readonly string[], branch: string | null): Promise<boolean> {
+  for (const acao of services) {
+    const due = db.selectFrom('wosk_queue').where('acao', '=', acao).where('due_at', 'is not', null);
+    for (const items of [due, itemsIn(db, acao, Situacao.sending)]) {
+      const ofBranch = branch === null ? items : items.where('branch', '=', branch);
+      if (await ofBranch.select('token').limit(1).executeTakeFirst()) return true;
+    }
+  }
+  return false;
+}
+
 /** A service's follow-ups that have yet to succeed after at least this many failures, and the item of one of them. */
 export function pendingFollowUps(db: LedgerDb, acao: string, leastFailures = 0) {
   // As a subquery, so that no planner starts from the service's items.

@@ -1,3 +1,4 @@
+import { unfinishedFollowUps } from './follow-ups';
 import type { LedgerDb } from './tables';
 
 /** An item's latest attempts and operators' actions, oldest first, and its follow-ups that have yet to succeed. */
@@ -7,13 +8,13 @@ export async function itemHistory(db: LedgerDb, token: string, most: number) {
     ofItem.selectAll().orderBy('id', 'desc').limit(most).execute(),
     ofItem.select(db.fn.countAll<number>().as('count')).executeTakeFirstOrThrow(),
     db.selectFrom('wosk_audit').selectAll().where('token', '=', token).orderBy('id', 'desc').limit(most).execute(),
-    db.selectFrom('wosk_follow_up').selectAll().where('token', '=', token).execute(),
+    unfinishedFollowUps(db, token),
   ]);
   return {
     attempts: attempts.reverse(),
     earlierAttempts: count - attempts.length,
     actions: actions.reverse(),
-    followUps: followUps.filter(({ due_at }) => due_at),
+    followUps,
   };
 }
 

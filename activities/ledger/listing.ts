@@ -1,4 +1,4 @@
-/** Items as lists show them: by situação and criteria, by a column's value, or by part of their text. */
+/** Items as lists show them: by situação and criteria, or by part of their text. */
 import { sql } from 'kysely';
 import { Situacao, type Cause } from '../../workflows/contract';
 import type { Timestamp } from '../platform/time';
@@ -95,10 +95,6 @@ export async function* pagesMatching(
   }
 }
 
-export function itemsWith(db: LedgerDb, column: 'token' | 'chave' | 'fiscal_key' | 'document', values: string[]) {
-  return db.selectFrom('wosk_queue').select(LISTED).where(column, 'in', values).execute();
-}
-
 /**
  * The newest items whose key, name or document holds every word of any one of these spellings.
  * It reads the index that holds the text, and no row unless it matches.
@@ -125,18 +121,7 @@ export function itemsContaining(
     .execute();
 }
 
-/** What a list leaves out for its size: the content, and the NFC-e key that outlives it. */
-export function contentsOf(db: LedgerDb, tokens: string[]) {
-  return db.selectFrom('wosk_queue').select(['token', 'conteudo', 'fiscal_key']).where('token', 'in', tokens).execute();
-}
-
 export function openDiscrepanciesOf(db: LedgerDb, tokens: string[]) {
   const query = db.selectFrom('wosk_discrepancy').selectAll().where('token', 'in', tokens);
   return query.where('dismissed_at', 'is', null).execute();
-}
-
-/** An item with what it waits for, to follow a chain of blockers. */
-export function itemWithBlocker(db: LedgerDb, token: string) {
-  const query = db.selectFrom('wosk_queue').select([...LISTED, 'blocker_key', 'blocker_token']);
-  return query.where('token', '=', token).executeTakeFirst();
 }

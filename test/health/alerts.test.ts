@@ -23,6 +23,16 @@ test('whatever the checks show, alerts and recoveries alternate, and the last on
   fc.assert(fc.property(fc.array(fc.boolean(), { maxLength: 40, size: 'max' }), fc.boolean(), holds), { seed: 1 });
 });
 
+test('a lasting failure of one record does not silence an outage, nor is it called resolved by one', () => {
+  const noun = { one: 'cliente', many: 'clientes' };
+  const unanswered = { kind: 'unanswered', service: 'LojaCliente', destination: 'illi', noun, count: 1 };
+  const held = { kind: 'held', destination: 'illi', since: ago(0) };
+  const { told } = newsIn(Array(CONFIRMING_CHECKS).fill([unanswered]), {});
+  expect(newsIn(Array(CONFIRMING_CHECKS).fill([held]), told).text).toMatch(
+    /ILLI fora do ar.*Continua: ILLI sem resposta/s,
+  );
+});
+
 describe('with a ledger and a webhook', () => {
   let context, receiver, workers;
   const worker = (id) => new Alerts(context, context.services, id);

@@ -1,4 +1,11 @@
+import { FLAG_REFUSED } from '../../activities/capture/cycle';
 import { findTroubles } from '../../activities/health/health';
+import { commandFor } from '../../activities/health/trouble';
+import { inPortuguese } from '../../activities/health/wording';
+import { keepReconciliation, NOTHING_COMPARED } from '../../activities/jobs/reconcile/result';
+import { insertCallbackWithoutIds } from '../../activities/ledger/callback-inbox';
+import { markIfBehind } from '../../activities/ledger/claim-count';
+import { writeStreaks } from '../../activities/ledger/holds';
 import { dismissDiscrepancies } from '../../activities/ledger/discrepancies';
 import { updateMonitor } from '../../activities/ledger/monitor';
 import { timestamp } from '../../activities/platform/time';
@@ -52,6 +59,43 @@ describe('at a site where all was well', () => {
     expect(await kinds()).toEqual(['temporal down']);
   });
 
+  const holding = (branch) => ({
+    ...{ since: ago(HOUR), failures: 2, kind: 'no verdict', reason: 'HTTP 504', branch },
+    hold: { since: ago(HOUR), trialAt: ago(0), failedTrials: 1, trialsNotRun: 0 },
+  });
+
+  test('D6: a hold is a trouble while a record waits behind it, and stands for its symptoms', async () => {
+    await writeStreaks(context.ledger.db, 'protheus', { all: holding(null), branches: {} });
+    expect(await troubles()).toEqual([]);
+    await seedCupom({ cause: 'unreachable', due_at: ago(-HOUR) });
+    await seedItems(context, CUPOM, [{ parts: cupomParts(2), situacao: 0, cause: null, data: ago(2 * HOUR) }]);
+    expect((await troubles()).map((trouble) => [inPortuguese(trouble).title, commandFor(trouble)])).toEqual([
+      ['Protheus fora do ar', 'wosk resume protheus'],
+    ]);
+  });
+
+  test("D6: a branch's hold names that branch alone", async () => {
+    await writeStreaks(context.ledger.db, 'protheus', { branches: { A: holding('A'), B: holding('B') } });
+    await seedCupom({ situacao: 0, cause: null, branch: 'B', due_at: ago(0) });
+    expect((await troubles()).map(inPortuguese)).toMatchObject([{ title: 'Protheus fora do ar para a filial B' }]);
+  });
+
+  test('what a restore, a reconciliation, a flag and a callback leave is each told with its command', async () => {
+    const { db } = context.ledger;
+    await markIfBehind(db, 5);
+    const found = { ...NOTHING_COMPARED, service: CUPOM, view: 'not believed', counts: { flagged: 2 } };
+    await keepReconciliation(db, found);
+    await updateMonitor(context.ledger, CUPOM, { mensagem: `${FLAG_REFUSED}: sem permissão` });
+    await insertCallbackWithoutIds(db, '{}', 9);
+    expect((await troubles()).map((trouble) => [trouble.kind, commandFor(trouble)])).toEqual([
+      ['ledger behind', 'wosk settle-ledger'],
+      ['flag refused', 'wosk doctor'],
+      ['callbacks not understood', 'wosk doctor'],
+      ['view not believed', `wosk reconcile ${CUPOM}`],
+      ['flagged', 'wosk takeover'],
+    ]);
+  });
+
   test('a failed capture shows while the next cycle runs', async () => {
     await updateMonitor(context.ledger, CUPOM, { situacao: 'executando', mensagem: 'Login failed' });
     expect(await troubles()).toEqual([{ kind: 'capture failed', service: CUPOM, detail: 'Login failed' }]);
@@ -59,7 +103,7 @@ describe('at a site where all was well', () => {
 
   test('a retry does not make a long suspension young', async () => {
     const { data_adicionado: since } = await seedCupom({ situacao: 3, cause: null, data_adicionado: ago(72 * HOUR) });
-    expect(await troubles()).toEqual([{ kind: 'stuck', service: CUPOM, situacao: 3, count: 1, since }]);
+    expect(await troubles()).toMatchObject([{ kind: 'stuck', service: CUPOM, situacao: 3, count: 1, since }]);
   });
 
   test('an item without an answer is a trouble during its retry too', async () => {

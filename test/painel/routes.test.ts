@@ -1,4 +1,7 @@
 import { parse } from 'csv-parse/sync';
+import { updateItem } from '../../activities/ledger/items';
+import { sampleCupom } from '../../sandbox/linx/samples';
+import { insertCupons } from '../../sandbox/linx/store';
 import { timestamp } from '../../activities/platform/time';
 import { painel } from '../../workers/http/painel/routes';
 import { createHttpServer } from '../../workers/http/server';
@@ -9,7 +12,7 @@ import { freshContext } from '../support/context';
 
 const authorization = `Basic ${btoa('ana:secret')}`;
 const GROUP = '/painel/reenvio?service=ProtheusCupomFiscal&situacao=4';
-let context, app, origin, woken;
+let context, app, origin, wakes;
 
 async function ask(url, headers, request = {}) {
   const reply = await fetch(origin + url, { headers: { authorization, ...headers }, redirect: 'manual', ...request });
@@ -22,8 +25,11 @@ const fieldsOf = ({ body }) =>
 
 beforeEach(async () => {
   context = await freshContext({ OPERATOR_TOKEN: 'secret' });
-  woken = [];
-  app = await createHttpServer({ ...context, plugins: [painel(context, 'default', (name) => woken.push(name))] });
+  wakes = 0;
+  app = await createHttpServer({
+    ...context,
+    plugins: [painel({ ...context, allServices: context.services }, 'default', () => wakes++)],
+  });
   origin = await app.listen({ host: '127.0.0.1', port: 0 });
 });
 afterEach(() => app.close().then(context.drop));
@@ -66,7 +72,7 @@ test('a retry touches what its confirmation counted: no protected cupom, and no 
   expect((await get(done.headers.location)).body).toContain('1 item voltou para a fila');
   const rows = await context.ledger.db.selectFrom('wosk_queue').select('situacao').orderBy('document').execute();
   expect(rows.map(({ situacao }) => situacao)).toEqual([0, 4, 4]);
-  expect(woken).toEqual(['ProtheusCupomFiscal']);
+  expect(wakes).toBe(1);
   expect((await get(`/painel/item/${(await itemNamed(context, '1')).token}`)).body).toContain('Reenvio, por ana@');
 });
 
@@ -91,7 +97,7 @@ test('a second post of one confirmation, at once or later, shows what the first 
   const posts = await Promise.all([post('/painel/reenvio', fields), post('/painel/reenvio', fields)]);
   for (const { headers } of [...posts, await post('/painel/reenvio', fields)])
     expect((await get(headers.location)).body).toContain('3 itens voltaram');
-  expect(woken).toHaveLength(1);
+  expect(wakes).toBe(1);
 });
 
 test('a retry by filter keeps to its branch, and leaves a dismissed error', async () => {
@@ -124,7 +130,13 @@ test('P14: a cupom that Protheus lacks is not green in the overview, its list or
 });
 
 test('no button is offered for what it would refuse', async () => {
+  await insertCupons(context.linx, [{ header: sampleCupom({ doc: '000002' }).header }]);
   await seedCupons(context, [{ doc: '000001', state: UNKNOWN }]);
+  const empty = await itemNamed(context, '2');
+  await updateItem(context.ledger.db, empty, { situacao: 4, cause: 'incomplete', blocker_type: 'linhas' });
+  expect((await get(`/painel/item/${empty.token}`)).body).toMatch(/^(?!.*Liberar…).*Incompleto/s);
+  await updateItem(context.ledger.db, empty, { situacao: 2, cause: null });
+
   const paths = ['', '/itens?service=ProtheusCupomFiscal&situacao=4&cause=outcome+unknown'];
   for (const path of [...paths, `/item/${(await itemNamed(context, '1')).token}`]) {
     const { body } = await get(`/painel${path}`);
@@ -166,7 +178,7 @@ test('an error group names the values that it hides, and groups that are left of
   await seedItems(
     context,
     'ProtheusCupomFiscal',
-    [...messages, ...others].map((mensagem, n) => ({ parts: cupomParts(n), mensagem })),
+    [...messages, ...others].map((mensagem, n) => ({ parts: cupomParts(n), mensagem, conteudo: null })),
   );
   const { body } = await get('/painel');
   expect(body).toMatch(/Produto # não cadastrado.*Produto:<\/span> 62\s\(2×\), 77/s);

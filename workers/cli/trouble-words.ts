@@ -1,5 +1,5 @@
 import { commandFor, type Trouble } from '../../activities/health/trouble';
-import { ageOf } from '../../activities/platform/time';
+import { ageOf, epochOf, span } from '../../activities/platform/time';
 import { counted, grouped } from './output';
 import { STATE_NAMES } from './queue-words';
 
@@ -14,18 +14,32 @@ function inEnglish(trouble: Trouble): string {
       return 'TEMPORAL DOWN: the workers cannot reach it, so nothing is captured or sent. They go on when it answers.';
     case 'no worker':
       return `NO WORKER: none is running with the role ${trouble.roles.join(', ')} for ${trouble.services.join(', ')}.`;
+    case 'ledger behind':
+      return 'LEDGER BEHIND: it lacks POSTs that Temporal has seen, as after a restore or a copy. Nothing is posted to Protheus until it is settled.';
+    case 'held':
+    case 'branch held': {
+      const who = trouble.kind === 'held' ? '' : ` for ${trouble.branches.join(', ')}`;
+      const wait = span(epochOf(trouble.trialAt) - Date.now());
+      return `HELD: ${trouble.destination} has given no verdict${who} for ${age} (${trouble.detail}). The next trial goes in ${wait}, or at once when resumed.`;
+    }
     case 'paused':
       return `PAUSED: nothing is sent to ${trouble.destination} until it is resumed.`;
     case 'capture paused':
       return 'CAPTURE PAUSED: its Schedule is paused in Temporal, so nothing new is read from LINX.';
     case 'capture failed':
       return `CAPTURE PROBLEM: ${trouble.detail}`;
+    case 'flag refused':
+      return `FLAG REFUSED: sending goes on, but each cycle reads the same records again. Mend the statement or its rights. ${trouble.detail}`;
     case 'capture stalled':
       return `CAPTURE STALLED: no cycle has finished for ${age}. ${trouble.detail ?? ''}`.trim();
     case 'no capture yet':
       return 'NO CAPTURE YET: the first cycle has not finished.';
     case 'callbacks not understood':
       return `CALLBACKS NOT UNDERSTOOD: ${grouped(trouble.count)} stored. Mend PROTHEUS_CONTRACT and restart the workers, which judge them again.`;
+    case 'view not believed':
+      return "VIEW NOT BELIEVED: Protheus's view lists none of what was delivered, so force nothing on its word. Mend it, then reconcile.";
+    case 'flagged':
+      return `FLAGGED: ${counted(trouble.count, 'record')} flagged in LINX, and in neither the ledger nor Protheus. Nothing posts them until they are taken over.`;
     case 'discrepancies': {
       const kinds = Object.entries(trouble.byKind).map(([kind, count]) => `${grouped(count)} ${kind}`);
       return `DISCREPANCIES: ${kinds.join(', ')}. Nothing posts them again by itself. Check each in Protheus, then dismiss it, or post it again with "wosk queue retry ITEM --force".`;

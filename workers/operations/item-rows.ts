@@ -1,34 +1,29 @@
-import type { Service } from '../../activities/capture/service';
-import { contentsOf, openDiscrepanciesOf } from '../../activities/ledger/listing';
+import type { Sale, Service } from '../../activities/capture/service';
+import { itemsWith } from '../../activities/ledger/items';
+import { openDiscrepanciesOf } from '../../activities/ledger/listing';
 import type { Discrepancy, Item } from '../../activities/ledger/tables';
 import { groupBy } from '../../activities/platform/lists';
 import type { LedgerContext, Listed } from './filter';
-
-/** What a clerk knows a sale by. */
-export interface Sale {
-  day: string | null;
-  /** Decimal text. */
-  amount: string | null;
-  customer: string | null;
-  nfceKey: string | null;
-}
 
 /** An item as a clerk's list shows it. */
 export type ItemRow = Listed & { sale?: Sale; discrepancies: Discrepancy[] };
 
 /** Nothing for a service that has no sales. The purge leaves all but the customer's name. */
-export function saleOf(service: Service, item: Pick<Item, 'day' | 'amount' | 'fiscal_key' | 'conteudo'>) {
-  const { sale } = service as { sale?: (content: string) => Sale };
-  if (!sale) return undefined;
-  const kept: Sale = { day: item.day, amount: item.amount, customer: null, nfceKey: item.fiscal_key };
-  return item.conteudo === null ? kept : sale(item.conteudo);
+export function saleOf(
+  service: Service,
+  item: Pick<Item, 'day' | 'amount' | 'fiscal_key' | 'conteudo'>,
+): Sale | undefined {
+  if (!service.sale) return undefined;
+  if (item.conteudo !== null) return service.sale(item.conteudo);
+  return { day: item.day, amount: item.amount, customer: null, nfceKey: item.fiscal_key };
 }
 
 /** For a page of a list at a time, as it reads each item's content. */
 export async function itemRows({ ledger, services }: LedgerContext, items: readonly Listed[]): Promise<ItemRow[]> {
   if (!items.length) return [];
   const tokens = items.map(({ token }) => token);
-  const contents = new Map((await contentsOf(ledger.db, tokens)).map((row) => [row.token, row]));
+  const rows = await itemsWith(ledger.db, 'token', tokens, ['token', 'conteudo', 'fiscal_key']);
+  const contents = new Map(rows.map((row) => [row.token, row]));
   const discrepancies = groupBy(await openDiscrepanciesOf(ledger.db, tokens), ({ token }) => token);
   return items.map((item) => {
     const [service, content] = [services.find(({ name }) => name === item.acao), contents.get(item.token)];

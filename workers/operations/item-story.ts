@@ -1,15 +1,16 @@
+import type { Sale } from '../../activities/capture/service';
 import { findTroubles } from '../../activities/health/health';
 import { stopsDelivery, type Trouble } from '../../activities/health/trouble';
 import { discrepanciesOf } from '../../activities/ledger/discrepancies';
 import { itemHistory, type ItemHistory } from '../../activities/ledger/item-history';
-import { getItem } from '../../activities/ledger/items';
-import { itemWithBlocker } from '../../activities/ledger/listing';
+import { getItem, itemsWith } from '../../activities/ledger/items';
 import type { Discrepancy, Item, LedgerDb } from '../../activities/ledger/tables';
+import { releaseOutcome } from '../../activities/protheus/release';
 import { isProtheusService, workflowIdOf } from '../../activities/protheus/service';
 import { serviceNamed } from '../../activities/services/service';
 import { WorkflowId, type Destination } from '../../workflows/contract';
-import type { LedgerContext, Listed } from './filter';
-import { saleOf, type Sale } from './item-rows';
+import { LISTED, type LedgerContext, type Listed } from './filter';
+import { saleOf } from './item-rows';
 
 /** One link of the chain that holds an item back. `item` is missing where the ledger does not have it. */
 export interface Link {
@@ -27,6 +28,7 @@ export interface ItemStory extends ItemHistory {
   /** What keeps its service from sending at all, if anything does. */
   stoppedBy?: Trouble;
   blockers: Link[];
+  canRelease: boolean;
   discrepancies: Discrepancy[];
   workflowId: string;
   runUrl: string;
@@ -54,9 +56,10 @@ export async function itemStory(context: LedgerContext, token: string, namespace
     sale: saleOf(service, item),
     destination,
     paused: troubles.some(({ kind }) => kind === 'paused'),
-    stoppedBy: troubles.find((trouble) => stopsDelivery(trouble, destination)),
+    stoppedBy: troubles.find((trouble) => stopsDelivery(trouble, destination, item.branch)),
     ...history,
     blockers,
+    canRelease: releaseOutcome(context.services, item) === 'released',
     discrepancies,
     workflowId,
     runUrl: `${context.settings.TEMPORAL_UI_URL.replace(/\/+$/, '')}/${path}`,
@@ -71,8 +74,8 @@ async function blockersOf(db: LedgerDb, first: Item): Promise<Link[]> {
   while (blocked?.blocker_type && !seen.has(blocked.token) && chain.length < MOST_ROWS) {
     seen.add(blocked.token);
     const { blocker_type: type, blocker_key: key } = blocked;
-    const next: string | null = blocked.blocker_token;
-    const item: (Listed & Blocked) | undefined = next ? await itemWithBlocker(db, next) : undefined;
+    const next: string[] = blocked.blocker_token ? [blocked.blocker_token] : [];
+    const [item] = await itemsWith(db, 'token', next, [...LISTED, 'blocker_key', 'blocker_token']);
     chain.push({ type, key, item });
     blocked = item;
   }

@@ -1,6 +1,6 @@
-import { partsOfItem } from '../../activities/ledger/items';
+import { itemsWith, partsOfItem } from '../../activities/ledger/items';
 import type { Ledger } from '../../activities/ledger/ledger';
-import { itemsContaining, itemsWith } from '../../activities/ledger/listing';
+import { itemsContaining, LISTED } from '../../activities/ledger/listing';
 import { WoskError } from '../../activities/platform/errors';
 import { bareDocument, fold } from '../../activities/platform/text';
 import { spellingsOf } from '../../activities/services/loja-cliente/document';
@@ -77,7 +77,7 @@ export async function searchItems(ledger: Ledger, typed: string, options: Search
   const { service, limit, related } = options;
   const { text, values, token, nfceKey, document, cupomNumber } = readSearch(typed);
   const withValue = async (column: Parameters<typeof itemsWith>[1], wanted: string[]) =>
-    (await itemsWith(ledger.db, column, wanted)).filter(({ acao }) => !service || acao === service);
+    (await itemsWith(ledger.db, column, wanted, LISTED)).filter(({ acao }) => !service || acao === service);
   const containing = (spellings: string[][]) => itemsContaining(ledger, spellings, limit + 1, service);
   const result = (items: Listed[], exact: boolean): Matches => ({ ...firstOf(items, limit), exact });
 

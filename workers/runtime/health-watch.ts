@@ -2,13 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { v7 as uuid } from 'uuid';
+import type { WorkerContext } from '../../activities';
 import { Alerts } from '../../activities/jobs/alerts';
 import { removeSignOfLife, writeSignOfLife } from '../../activities/ledger/signs-of-life';
 import { safeMessage } from '../../activities/platform/errors';
 import { timestamp } from '../../activities/platform/time';
-import { everyService } from '../operations/every-service';
 import { pausedCaptures } from '../operations/paused-captures';
-import type { Context } from '../setup/context';
 import type { Role } from '../setup/roles';
 
 export interface HealthWatch {
@@ -29,7 +28,7 @@ const OUTAGE_AFTER_FAILURES = 2;
  * `currentClient` gives nothing before the worker has joined Temporal, and again once it is stopping.
  */
 export function watchHealth(
-  context: Context,
+  context: Pick<WorkerContext, 'ledger' | 'settings' | 'log' | 'services' | 'allServices'>,
   roles: readonly Role[],
   currentClient: () => Client | undefined,
 ): HealthWatch {
@@ -39,7 +38,7 @@ export function watchHealth(
   const interval = Math.min(Math.max(settings.RECHECK_INTERVAL, SHORTEST_INTERVAL_MS), LONGEST_INTERVAL_MS);
   const lifetime = 3 * interval + 2 * TEMPORAL_TIMEOUT_MS;
   const startupEnds = Date.now() + lifetime;
-  const alerts = new Alerts(context, everyService(context.services), id);
+  const alerts = new Alerts(context, context.allServices, id);
   const stopped = new AbortController();
   const logFailure = (error: unknown) => log.warn({ error: safeMessage(error) }, 'the health check failed');
 
@@ -70,7 +69,7 @@ export function watchHealth(
       roles,
       services,
       reachesTemporal: reachesTemporal(),
-      pausedCaptures: reachesTemporal() ? paused : [],
+      pausedCaptures: paused,
       canAlert: settings.ALERT_WEBHOOK_URL !== undefined,
       validUntil: timestamp(Date.now() + lifetime),
     });

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { readPress, runOnce } from '../../../activities/ledger/button-presses';
 import { timestamp } from '../../../activities/platform/time';
-import { release } from '../../../activities/protheus/release';
+import { release, type Release } from '../../../activities/protheus/release';
 import { Situacao } from '../../../workflows/contract';
 import { itemRows } from '../../operations/item-rows';
 import { planRetry, retry, type RetryResult, type Target } from '../../operations/retry';
@@ -15,7 +15,7 @@ import { itemOf, type Panel } from './panel';
 
 const NOT_RELEASED = {
   'not blocked': 'Só um item suspenso ou incompleto pode ser liberado.',
-  'no items': 'Este cupom não tem nenhum item, e um cupom sem itens nunca é enviado.',
+  'no items': 'Este registro não tem nenhum item, e nada é enviado sem itens.',
 };
 
 /** When the confirmation was shown. It tells one press of a button from the next. */
@@ -52,7 +52,7 @@ export function retryRoutes(app: FastifyInstance, { context, proof, actorOf, wak
     const [target, id] = [await targetOf(fields), pressId('reenvio', fields)];
     await runOnce(db, id, async (): Promise<RetryResult> => {
       const result = await retry(context, target, { actor: actorOf(request) });
-      for (const service of result.services) wake(service);
+      wake();
       return { ...result, exceptions: result.exceptions.slice(0, MOST_NAMED) };
     });
     const refused = (await readPress<RetryResult>(db, id))?.outcome?.enqueued === 0;
@@ -80,9 +80,9 @@ export function releaseRoutes(app: FastifyInstance, { context, proof, actorOf, w
     const fields = byToken.parse(request.body);
     const [item, id] = [await itemOf(context, fields), pressId('liberacao', fields)];
     await runOnce(db, id, () => release(context, item.token, actorOf(request)));
-    const outcome = (await readPress<Awaited<ReturnType<typeof release>>>(db, id))?.outcome ?? 'released';
+    const outcome = (await readPress<Release>(db, id))?.outcome ?? 'released';
     if (outcome !== 'released') return send(reply.code(409), notice('O item não foi liberado', NOT_RELEASED[outcome]));
-    wake(item.acao);
+    wake();
     return reply.redirect(itemLink(item), 303);
   });
 }

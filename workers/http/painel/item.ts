@@ -1,11 +1,12 @@
+import type { Sale } from '../../../activities/capture/service';
 import * as labels from '../../../activities/health/labels';
 import { inPortuguese } from '../../../activities/health/wording';
 import { isBlocked, mayBeInProtheus, isClosed, stateOf } from '../../../activities/ledger/item-state';
 import type { Discrepancy } from '../../../activities/ledger/tables';
 import { html, type Content, type Html } from '../../../activities/platform/html';
 import { ageOf, displayDay, displayTime } from '../../../activities/platform/time';
+import { GONE } from '../../../activities/protheus/assess';
 import { Situacao } from '../../../workflows/contract';
-import type { Sale } from '../../operations/item-rows';
 import type { ItemStory, Link } from '../../operations/item-story';
 import { canRetryCause } from './error-groups';
 import { card, facts, itemLink, link, number, plural, stateTag, type Page } from './layout';
@@ -84,6 +85,9 @@ export function itemPage(story: ItemStory): Page {
 function advice({ item, destination, stoppedBy }: ItemStory): string {
   const name = labels.DESTINATION_LABELS[destination];
   if (item.dismissed_at) return 'Um operador dispensou este erro. Ele não será enviado, e já não conta como pendência.';
+  if (item.digest === GONE && item.cause) {
+    return 'O LINX já não tem este registro. Se ele voltar, segue sozinho. Se foi cancelado, dispense este erro.';
+  }
   const state = stateOf(item);
   switch (state.kind) {
     case 'failed':
@@ -110,16 +114,20 @@ function advice({ item, destination, stoppedBy }: ItemStory): string {
 }
 
 /** Only the buttons that can do something for this item. */
-function buttons({ item, destination, runUrl }: ItemStory, differs: boolean): Content {
+function buttons({ item, destination, canRelease, runUrl }: ItemStory, differs: boolean): Content {
   const { token } = item;
   const { kind } = stateOf(item);
   const onItsWay = kind === 'pending' || kind === 'sending' || (isBlocked(item) && item.released > 0);
-  const canRetry = !onItsWay && !(destination === 'protheus' && mayBeInProtheus(item)) && canRetryCause(item.cause);
+  const canRetry =
+    !onItsWay &&
+    item.digest !== GONE &&
+    !(destination === 'protheus' && mayBeInProtheus(item)) &&
+    canRetryCause(item.cause);
   const canDismiss = differs || (kind === 'failed' && !item.dismissed_at);
   const retryFirst = item.cause && item.cause !== 'duplicate' && !item.dismissed_at;
   return [
     canRetry && html`<a class="button ${retryFirst && 'primary'}" href="${link('reenvio', { token })}">Reenviar…</a>`,
-    !onItsWay && isBlocked(item) && html`<a class="button" href="${link('liberacao', { token })}">Liberar…</a>`,
+    !onItsWay && canRelease && html`<a class="button" href="${link('liberacao', { token })}">Liberar…</a>`,
     canDismiss && html`<a class="button" href="${link('dispensa', { token })}">Dispensar…</a>`,
     html`<a class="button" href="${runUrl}">Ver no Temporal</a>`,
   ];

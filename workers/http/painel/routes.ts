@@ -1,6 +1,7 @@
 import formbody from '@fastify/formbody';
 import type { FastifyInstance, FastifyPluginAsync } from 'fastify';
 import { z } from 'zod';
+import type { WorkerContext } from '../../../activities';
 import { findTroubles } from '../../../activities/health/health';
 import { serviceStatus } from '../../../activities/health/status';
 import { affects } from '../../../activities/health/trouble';
@@ -8,7 +9,6 @@ import { lastReconciliation } from '../../../activities/jobs/reconcile/result';
 import { safeMessage } from '../../../activities/platform/errors';
 import { Refusal } from '../../../activities/platform/refusal';
 import { tokensOf } from '../../../activities/platform/settings';
-import { everyService } from '../../operations/every-service';
 import { itemStory } from '../../operations/item-story';
 import { lastDay } from '../../operations/last-day';
 import type { Context } from '../../setup/context';
@@ -55,9 +55,13 @@ async function guard(app: FastifyInstance, tokens: readonly string[], { log }: P
   });
 }
 
-/** `/painel`. `wake` has a service's deliveries take up what a button made due. */
-export function painel(worker: Context, namespace: string, wake: (service: string) => void): FastifyPluginAsync {
-  const context = { ...worker, services: everyService(worker.services) };
+/** `/painel`. A worker may run only some of the services, but what the panel says must hold for them all. */
+export function painel(
+  worker: Context & Pick<WorkerContext, 'allServices'>,
+  namespace: string,
+  wake: Panel['wake'],
+): FastifyPluginAsync {
+  const context = { ...worker, services: worker.allServices };
   const { db } = context.ledger;
   const tokens = tokensOf(context.settings, 'OPERATOR_TOKEN');
   const proof = formProof(tokens[0] ?? '');
