@@ -58,6 +58,7 @@ export function jobActivities(context: WorkerContext, wake: () => void) {
     matchCallbacks: asActivity(context, () => matchCallbacks(context, toProtheus)),
     wakeFreed: asActivity(context, (signal, name: string) => wakeFreed(context, protheus(name), signal).finally(wake)),
     compareWithProtheus: asActivity(context, async (signal, name: string) => {
+      await addMissingReceipts(ledger, protheus(name), signal);
       const settled = await settleWhatProtheusShows(context, protheus(name), { signal });
       await reviewDiscrepancies(context, protheus(name), signal);
       return { settled, lacking: await verifyNewDeliveries(context, protheus(name), signal) };

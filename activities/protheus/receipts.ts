@@ -58,7 +58,7 @@ export async function addMissingReceipts(ledger: Ledger, service: ProtheusServic
   for (const situacao of Object.values(Situacao)) {
     const pages = itemPages(ledger.db, { acao: service.name, situacao, until: timestamp() }, ['day', 'sent_digest']);
     for await (const page of paced(pages, signal)) {
-      const tokens = page.filter(({ day, sent_digest }) => !day && !sent_digest).map(({ token }) => token);
+      const tokens = page.filter(({ day, sent_digest }) => !day || !sent_digest).map(({ token }) => token);
       await ledger.transaction(async (tx) => {
         const items = [...(await findItems(tx, tokens, ledger)).values()].filter(({ conteudo }) => conteudo !== null);
         await updateItems(

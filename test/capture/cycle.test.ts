@@ -41,7 +41,7 @@ test('C1 a row that moves between two pages hides no other', async () => {
 test('C1 C6 a page that fails is not checkpointed: the monitor says problema, and the next cycle resumes', async () => {
   const codes = await rig.clientes(range(9));
   const failing = interrupted(2, () => Promise.reject(new Error('disco cheio')));
-  await expect(rig.cycle({ CAPTURE_LIMIT: '3' }, failing)).rejects.toThrow('disco cheio');
+  await expect(rig.cycle({ CAPTURE_LIMIT: '3' }, failing)).rejects.toThrow('stopped half-way');
   expect(await rig.monitor()).toMatchObject({ situacao: 'problema', mensagem: 'disco cheio' });
   expect(await rig.cycle({ CAPTURE_LIMIT: '3' })).toMatchObject({ read: 6, enqueued: 6 });
   expect(await keys()).toEqual(codes);

@@ -3,6 +3,7 @@ import { captureByKey } from '../../activities/capture/by-key';
 import { runCycle } from '../../activities/capture/cycle';
 import { Illi } from '../../activities/illi/client';
 import { Drain } from '../../activities/illi/drain';
+import { endWaits } from '../../activities/delivery/hold';
 import { SERVICES } from '../../activities/services';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { epochOf, timestamp } from '../../activities/platform/time';
@@ -32,10 +33,10 @@ export function useRig() {
     },
     cycle: (env = {}, service = lojaCliente) => runCycle(rig.with(env), service, { onEnqueued() {}, signal: never() }),
     byKey: (keys, service = lojaCliente) => captureByKey(rig.with(), service, keys, { actor: 'test' }),
-    async drain(env = {}, { service = lojaCliente, failedProbes = 0, stop = never() } = {}) {
+    async drain(env = {}, { service = lojaCliente, stop = never() } = {}) {
       const context = rig.with(env);
       const client = new Illi(context.settings);
-      return new Drain(context, client, service).run(failedProbes, stop).finally(() => client.close());
+      return new Drain(context, client, service).run(stop).finally(() => client.close());
     },
 
     /** Inserts sample customers by number, and gives their codes. */
@@ -50,13 +51,15 @@ export function useRig() {
     item: (chave) => rig.db.selectFrom('wosk_queue').selectAll().where('chave', '=', chave).executeTakeFirst(),
     attempts: () => rig.db.selectFrom('wosk_attempt').selectAll().orderBy('id').execute(),
     monitor: () => rig.db.selectFrom('wosk_monitor').selectAll().executeTakeFirst(),
-    /** Lets every backoff and claim run out. */
-    timePasses: () =>
-      rig.db.updateTable('wosk_queue').set({ due_at: timestamp() }).where('due_at', '>', timestamp()).execute(),
+    /** Lets every backoff, claim and wait for a trial run out. */
+    async timePasses() {
+      await rig.db.updateTable('wosk_queue').set({ due_at: timestamp() }).where('due_at', '>', timestamp()).execute();
+      await rig.context.ledger.transaction((tx) => endWaits(rig.context.ledger, tx, 'illi'));
+    },
     async emptyLedger() {
       for (const table of ['wosk_queue', 'wosk_attempt', 'wosk_monitor', 'wosk_audit'])
         await rig.db.deleteFrom(table).execute();
-      await rig.db.deleteFrom('wosk_state').where('name', 'like', 'paused/%').execute();
+      await rig.db.deleteFrom('wosk_state').where('name', 'not in', ['schema', 'identity']).execute();
     },
     run: (statement) => sql.raw(statement).execute(rig.linx.db),
   };

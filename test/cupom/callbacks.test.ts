@@ -1,8 +1,8 @@
-import { matchCallbacks } from '../../activities/services/protheus-cupom-fiscal/delivery/callbacks';
-import { runFollowUps } from '../../activities/services/protheus-cupom-fiscal/delivery/follow-ups';
+import { matchCallbacks } from '../../activities/protheus/callbacks';
+import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
 import { markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
 import { until } from '../support/until';
-import { signal, useShop } from './shop';
+import { useShop } from './shop';
 
 const open = useShop();
 const HELD = { callback: { when: 'held' } };
@@ -70,13 +70,52 @@ test('P6 a stored callback that nobody matched is matched by the recheck, unless
   const store = (received_at) =>
     shop.ledger.db
       .insertInto('wosk_callback')
-      .values({ zb_filial: '01SD0001', zb_id: '000000001', body: '{}', received_at })
+      .values({ zb_filial: '01SD0001', zb_id: '000000001', body: '{"Mensagem":"OK"}', received_at })
       .execute();
   await store('2020-01-01 00:00:00.000');
-  expect(await matchCallbacks(shop.context)).toBe(0);
+  expect(await matchCallbacks(shop.context, [protheusCupomFiscal])).toBe(0);
   await store(data);
-  expect(await matchCallbacks(shop.context)).toBe(1);
+  expect(await matchCallbacks(shop.context, [protheusCupomFiscal])).toBe(1);
   expect((await shop.item('1')).situacao).toBe(2);
+});
+
+describe('P6 a ZB_ID that is used again', () => {
+  const SAME_ID = { kind: 'callback', when: 'held', zbId: '000000001' };
+  const situacoes = async (shop) => (await shop.items()).map(({ situacao }) => situacao);
+  const matchAgain = (shop) => matchCallbacks(shop.context, [protheusCupomFiscal]);
+
+  test.each([
+    ['was refused', refusal('TES inválida'), 4],
+    ['never heard back', undefined, 5],
+  ])('belongs to the POST in flight, and not to an older cupom that %s', async (_, first, older) => {
+    const shop = await open();
+    shop.onPost(SAME_ID);
+    await shop.send({ doc: '1' });
+    if (first) await shop.callBack(1, first);
+    shop.protheus.script(async ({ key }) => key && (await shop.callBack(1), SAME_ID));
+    await shop.send({ doc: '2' });
+    expect(await situacoes(shop)).toEqual([older, 2]);
+  });
+
+  test('settles no older cupom when the reply that may have held it is lost', async () => {
+    const shop = await open();
+    shop.onPost(SAME_ID);
+    await shop.send({ doc: '1' });
+    await shop.callBack(1, refusal('TES inválida'));
+    shop.protheus.script(async ({ key }) => key && (await shop.callBack(1), { kind: 'drop' }));
+    await shop.send({ doc: '2' });
+    await matchAgain(shop);
+    expect(await shop.items()).toMatchObject([{ cause: 'rejected' }, { cause: 'outcome unknown' }]);
+  });
+
+  test('is ruled out once the POST in flight has been given another', async () => {
+    const shop = await open({}, HELD);
+    await shop.send({ doc: '1' });
+    shop.protheus.script(async ({ key }) => void (key && (await shop.callBack(1))));
+    await shop.send({ doc: '2' });
+    await matchAgain(shop);
+    expect(await situacoes(shop)).toEqual([2, 5]);
+  });
 });
 
 describe('P10 follow-ups', () => {
@@ -99,7 +138,7 @@ describe('P10 follow-ups', () => {
   ])('a success by %s registers all three, and each runs once', async (_, succeed) => {
     const shop = await open(SITE);
     await succeed(shop);
-    expect([await runFollowUps(shop.context, signal), await runFollowUps(shop.context, signal)]).toEqual([3, 0]);
+    expect([await shop.followUps(), await shop.followUps()]).toEqual([3, 0]);
     const { linx } = shop;
     expect(
       await linx.rows(linx.db.selectFrom(TABLE.header).select(['LQ_PDV as a', 'LQ_XCANAL as b', 'LQ_SITUA as c'])),
@@ -117,26 +156,21 @@ describe('P10 follow-ups', () => {
   test('one that fails runs until it succeeds, holds up no other, and causes no POST', async () => {
     const shop = await open({ ...SITE, SQL_CUPOM_ECOMMERCE: 'INSERT INTO PEDIDOS (DOC) VALUES (:doc)' });
     await shop.send({ doc: '1' });
-    expect(await runFollowUps(shop.context, signal)).toBe(2);
+    expect(await shop.followUps()).toBe(2);
     expect(await due(shop)).toMatchObject([{ failures: 1, message: expect.stringMatching(/pedidos/i) }]);
     await shop.run('CREATE TABLE PEDIDOS (DOC varchar(9))');
-    await until(async () => (await runFollowUps(shop.context, signal)) === 1);
+    await until(async () => (await shop.followUps()) === 1);
     expect([(await shop.deliver('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 1]);
   });
 
   test('a forced cupom that succeeds again registers them again, even while the first is running', async () => {
     const shop = await open({ SQL_CUPOM_INTEGRADO: SITE.SQL_CUPOM_INTEGRADO });
     await shop.send({ doc: '1' });
-    const stop = new AbortController();
     const linx = {
       db: shop.linx.db,
-      retrying: () =>
-        shop
-          .capture(KEY, true)
-          .then(() => shop.deliver('1'))
-          .then(() => stop.abort()),
+      retrying: () => shop.capture(KEY, true).then(() => shop.deliver('1')),
     };
-    await runFollowUps({ ...shop.context, linx }, stop.signal);
+    await shop.followUps({ ...shop.context, linx });
     expect(await due(shop)).toHaveLength(1);
   });
 });

@@ -1,6 +1,6 @@
 import { missingInLinx } from '../../activities/capture/preflight';
 import { protheusCupomFiscal as service } from '../../activities/services/protheus-cupom-fiscal';
-import { release } from '../../activities/services/protheus-cupom-fiscal/delivery/transitions';
+import { release } from '../../activities/protheus/release';
 import { sampleCupom } from '../../sandbox/linx/samples';
 import { insertRows, markClienteIntegrado, TABLE } from '../../sandbox/linx/store';
 import { spawnWosk } from '../support/wosk';
@@ -72,19 +72,52 @@ test('capture by key takes three, four or five parts, whatever the flag, and nam
   await expect(shop.capture('01SD0001-1')).rejects.toThrow('LQ_FILIAL-LQ_DOC-LQ_SERIE');
 });
 
-test.each([
-  ['none', 'concluido'],
-  ['UPDATE NO_SUCH_TABLE SET X = :doc', 'problema'],
-])(
-  'P1 with the flag statement %s, every page is reached and nothing is enqueued twice',
-  async (statement, situacao) => {
-    const shop = await open({ CAPTURE_LIMIT: '2', SQL_CUPOM_CAPTURADO: statement });
-    expect((await shop.sell(...sales(5))).enqueued).toBe(5);
-    await shop.deliver('000001');
-    expect(await shop.cycle()).toMatchObject({ read: 5, enqueued: 0 });
-    expect(await shop.rows('wosk_monitor')).toMatchObject([{ situacao }]);
-  },
-);
+test('P1 with no flag statement, every page is reached and nothing is enqueued twice', async () => {
+  const shop = await open({ CAPTURE_LIMIT: '2', SQL_CUPOM_CAPTURADO: 'none' });
+  expect((await shop.sell(...sales(5))).enqueued).toBe(5);
+  await shop.deliver('000001');
+  expect(await shop.cycle()).toMatchObject({ read: 5, enqueued: 0 });
+  expect(await shop.rows('wosk_monitor')).toMatchObject([{ situacao: 'concluido' }]);
+});
+
+test("P1 a refused flag stops no page, and fails the cycle in words that leave LINX's own to the monitor", async () => {
+  const shop = await open({ CAPTURE_LIMIT: '2', SQL_CUPOM_CAPTURADO: 'UPDATE NO_SUCH_TABLE SET X = :doc' });
+  const error = await shop.sell(...sales(5)).catch((thrown) => thrown);
+  expect(error.message).toMatch(/^LINX refused to flag(?!.*no_such_table)/i);
+  await expect(shop.cycle()).rejects.toThrow('LINX refused to flag');
+  expect(await shop.items()).toMatchObject(Array(5).fill({ version: 1 }));
+  const mensagem = expect.stringMatching(/no_such_table/i);
+  expect(await shop.rows('wosk_monitor')).toMatchObject([{ situacao: 'problema', mensagem }]);
+});
+
+describe('P2 two headers under one key', () => {
+  const TWO = { cause: 'invalid', mensagem: expect.stringContaining('2 cabeçalhos') };
+  /** The view joins the table to itself, as no unique index guards what a view gives. */
+  async function withSecondHeader(env, changed) {
+    const shop = await open({ ...env, VIEW_CUPOM: 'TWICE', SQL_CUPOM_CAPTURADO: 'none' });
+    const columns = [...(await shop.linx.columns(TABLE.header)).keys()];
+    const second = columns.map((name) => (name in changed ? `${changed[name]} AS ${name}` : name));
+    const view = `CREATE VIEW TWICE AS SELECT ${columns} FROM ${TABLE.header} UNION ALL SELECT ${second} FROM ${TABLE.header}`;
+    await shop.run('DROP VIEW IF EXISTS TWICE');
+    await shop.run(shop.linx.dialect.name === 'mssql' ? `EXEC('${view.replaceAll("'", "''")}')` : view);
+    return shop;
+  }
+
+  test.each([
+    ['on one page', {}, {}],
+    ['on two pages', { CAPTURE_LIMIT: '1' }, {}],
+    ['of which one is flagged', {}, { CAPTURADO_ISNAPP: 1 }],
+  ])('%s are a 4, and nothing is posted', async (_, env, changed) => {
+    const shop = await withSecondHeader(env, { LQ_HORA: "'23:59'", ...changed });
+    expect(await shop.send({ doc: '1' })).toMatchObject(TWO);
+    expect(shop.protheus.postsOf('1')).toBe(0);
+  });
+
+  test('are one sale where the view only repeats the row', async () => {
+    const shop = await withSecondHeader({}, {});
+    expect((await shop.send({ doc: '1' })).situacao).toBe(2);
+  });
+});
 
 test("P1 a site's statement sets the flag, with the key as parameters", async () => {
   const shop = await open({
@@ -158,7 +191,7 @@ test('P2 a header before its lines stays pending, and goes when they come', asyn
   const shop = await open();
   const { header, ...lines } = sampleCupom({ doc: '1' });
   await shop.sell({ header });
-  expect(await shop.step('1')).toMatchObject({ kind: 'waiting', situacao: 0 });
+  expect(await shop.step('1')).toMatchObject({ kind: 'lines missing', situacao: 0 });
   expect(await release(shop.context, (await shop.item('1')).token, 'ana')).toBe('no items');
   await shop.write(lines);
   expect((await shop.deliver('1')).situacao).toBe(2);

@@ -1,4 +1,4 @@
-import { release } from '../../activities/services/protheus-cupom-fiscal/delivery/transitions';
+import { release } from '../../activities/protheus/release';
 import { markClienteIntegrado, markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
 import { CPF, OTHER_CPF, useShop } from './shop';
 
@@ -115,5 +115,5 @@ test.each([
 test('a release does not touch a cupom that is not held', async () => {
   const shop = await open();
   shop.onPost({ kind: 'drop' });
-  expect(await release(shop.context, (await shop.send({ doc: '1' })).token, 'ana')).toBe('not held');
+  expect(await release(shop.context, (await shop.send({ doc: '1' })).token, 'ana')).toBe('not blocked');
 });

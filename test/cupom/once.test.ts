@@ -1,21 +1,51 @@
-import { CupomSender } from '../../activities/services/protheus-cupom-fiscal/delivery/sender';
-import { claim } from '../../activities/services/protheus-cupom-fiscal/delivery/transitions';
+import { claimAll } from '../../activities/protheus/claim';
+import { revisionOf } from '../../activities/protheus/standing';
+import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
 import { markClienteIntegrado, markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
 import { until } from '../support/until';
-import { CPF, OTHER_CPF, signal, useShop } from './shop';
+import { CPF, OTHER_CPF, useShop } from './shop';
 
 const open = useShop();
 const KEY = '01SD0001-1-001';
 const HELD = { kind: 'callback', when: 'held' };
 const stamped = (day) => ({ DATA_PARA_TRANSFERENCIA: `2026-01-0${day} 10:00:00.000` });
+const claim = async (context, item) =>
+  (await claimAll(context, [protheusCupomFiscal], [{ token: item.token, revision: revisionOf(item) }], 0)).results[0];
 
 test('D1 ten senders of one cupom make one POST', async () => {
   const shop = await open();
   await shop.sell({ doc: '1' });
   const { token } = await shop.item('1');
-  await Promise.all(
-    Array.from({ length: 10 }, () => new CupomSender(shop.context, shop.client, () => {}).deliver(token, signal)),
-  );
+  await Promise.all(Array.from({ length: 10 }, () => shop.anotherWorker().advance(token)));
+  expect([(await shop.item('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 1]);
+});
+
+test('D1 one cupom that is asked for twice in one batch of claims is claimed once', async () => {
+  const shop = await open();
+  await shop.sell({ doc: '1' });
+  const item = await shop.item('1');
+  const request = { token: item.token, revision: revisionOf(item) };
+  const { results } = await claimAll(shop.context, [protheusCupomFiscal], [request, request], 0);
+  expect(results).toMatchObject([{ kind: 'claimed' }, { kind: 'changed' }]);
+});
+
+test('P15 a ledger whose count of claims has gone back claims nothing, then or later', async () => {
+  const shop = await open();
+  await shop.send({ doc: '1' });
+  await shop.sell({ doc: '2' });
+  const item = await shop.item('2');
+  const request = { token: item.token, revision: revisionOf(item) };
+  const { results } = await claimAll(shop.context, [protheusCupomFiscal], [request], 2);
+  expect(results).toMatchObject([{ kind: 'not now' }]);
+  expect([(await shop.deliver('2')).situacao, shop.protheus.postsOf('2')]).toEqual([0, 0]);
+});
+
+test('a rejected cupom settles if Protheus turns out to have it', async () => {
+  const shop = await open();
+  shop.onPost({ kind: 'reject', message: 'TES' });
+  await shop.send({ doc: '1' });
+  await markCupomIntegrado(shop.linx, { doc: '1' });
+  expect(await shop.recheck()).toEqual(['1']);
   expect([(await shop.item('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 1]);
 });
 
@@ -24,8 +54,10 @@ test('D1 an old version cannot be claimed, and a late claim starts no POST', asy
   await shop.sell({ doc: '1' });
   const old = await shop.item('1');
   await shop.capture(KEY);
-  expect(await claim(shop.context, old)).toBeUndefined();
-  expect((await shop.client.post('01', '{}', Date.now() - 1)).kind).toBe('unsent');
+  expect(await claim(shop.context, old)).toEqual({ kind: 'changed' });
+  expect((await shop.client.post({ resource: 'cupom', filial: '01', body: '{}', startBy: Date.now() - 1 })).kind).toBe(
+    'unsent',
+  );
   expect(shop.protheus.requests).toEqual([]);
 });
 
@@ -48,7 +80,7 @@ test("P4 a sender's death after the claim is an unknown outcome, until Protheus 
   const shop = await open();
   await shop.sell({ doc: '1' });
   await claim(shop.context, await shop.item('1'));
-  expect(await shop.step('1')).toMatchObject({ kind: 'waiting', situacao: 1 });
+  expect(await shop.step('1')).toMatchObject({ kind: 'sending', situacao: 1 });
   await shop.expire();
   expect((await shop.deliver('1')).cause).toBe('outcome unknown');
   expect(await shop.recheck()).toEqual([]);

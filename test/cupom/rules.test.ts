@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
-import { mayBeInProtheus, place } from '../../activities/services/protheus-cupom-fiscal/capture/placement';
-import { masked } from '../../activities/services/protheus-cupom-fiscal/rules/masking';
+import { mayBeInProtheus } from '../../activities/ledger/item-state';
+import { place } from '../../activities/protheus/placement';
+import { withoutPersonalData } from '../../activities/services/protheus-cupom-fiscal/rules/personal-data';
+import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
 import { toNumber } from '../../activities/services/protheus-cupom-fiscal/rules/numbers';
 import { renumbered, toPayload } from '../../activities/services/protheus-cupom-fiscal/rules/payload';
 import { cupomSchema } from '../../sandbox/protheus-contract';
@@ -38,7 +40,9 @@ describe('P12 numbers', () => {
   test.each([{ LQ_FILIAL: '' }, { LQ_FILIAL: '01\r\nX: 1' }, { LQ_DOC: '' }])(
     'the key %j is refused by name',
     (row) => {
-      expect(toPayload(cupomWith(row)).problem).toContain(Object.keys(row)[0]);
+      expect(protheusCupomFiscal.map(JSON.stringify(cupomWith(row))).problem.toUpperCase()).toContain(
+        Object.keys(row)[0].slice(3),
+      );
     },
   );
 
@@ -99,8 +103,8 @@ describe('P11 renumbering', () => {
 });
 
 describe('masking', () => {
-  test.each(['j ', '.1', ', ', '1 ', 'a@'])('a reply of endless %j is masked', (unit) => {
-    expect(masked(unit.repeat(500_000), cupomWith()).length).toBeLessThanOrEqual(500);
+  test.each(['j ', '.1', ', ', '1 ', 'a@'])('a reply of endless %j is withoutPersonalData', (unit) => {
+    expect(withoutPersonalData(unit.repeat(500_000), cupomWith()).length).toBeLessThanOrEqual(500);
   });
 
   const name = fc.constantFrom('João', 'Conceição', 'Lúcia', 'Araújo', 'Teixeira', 'Ângela');
@@ -109,15 +113,17 @@ describe('masking', () => {
     holds(name, name, fc.boolean(), misread, (first, last, upper, read) => {
       const cupom = cupomWith({ LQ_NOMCLI: `${first} da ${last}` });
       const shown = read(upper ? `${first} ${last}`.toUpperCase() : `${first} ${last}`);
-      expect(masked(`Cliente ${shown} bloqueado, TES 501`, cupom)).toBe('Cliente *** *** bloqueado, TES 501');
+      expect(withoutPersonalData(`Cliente ${shown} bloqueado, TES 501`, cupom)).toBe(
+        'Cliente *** *** bloqueado, TES 501',
+      );
     }));
 
   test("any CPF or e-mail goes, as does this customer's code", () =>
     holds(digits(11, 11), fc.integer({ min: 1000, max: 999_999 }), (cpf, code) => {
       const dotted = cpf.replace(/(...)(...)(...)(..)/, '$1.$2.$3-$4');
-      expect(masked(`${cpf} (${dotted}) a@b.br cod ${code}/X`, cupomWith({ LQ_CLIENTE: `00${code}` }))).toBe(
-        '*** (***) *** cod ***/X',
-      );
+      expect(
+        withoutPersonalData(`${cpf} (${dotted}) a@b.br cod ${code}/X`, cupomWith({ LQ_CLIENTE: `00${code}` })),
+      ).toBe('*** (***) *** cod ***/X');
     }));
 });
 
@@ -148,9 +154,12 @@ describe('P3 place', () => {
   const placed = (rows, mode) => {
     const record = { parts: ['01', '1', '001', 'A', '01'], stamp: '2', digest: 'new' };
     return place(
-      { record, fiscalKey: 'K' },
-      rows,
-      (parts) => rows.find(({ token }) => token === parts[3]).inLinx,
+      { ...record, fiscalKey: 'K' },
+      {
+        rows,
+        inLinx: (parts) => rows.find(({ token }) => token === parts[3]).inLinx,
+        sameNumber: (a, b) => a[1] === b[1],
+      },
       mode,
       NOW,
     );

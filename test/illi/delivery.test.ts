@@ -1,5 +1,6 @@
-import { claimDue, settle } from '../../activities/illi/claims';
+import { claimDue, storeResults } from '../../activities/illi/claims';
 import { setPaused } from '../../activities/ledger/state';
+import { epochOf } from '../../activities/platform/time';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { updateCliente } from '../../sandbox/linx/store';
 import { range, useRig } from '../capture/rig';
@@ -135,7 +136,7 @@ describe('D1 one sender a key, always of the newest version', () => {
     expect(await rig.drain()).toMatchObject({ state: 'idle', delivered: 0 });
     await rig.timePasses();
     expect(await rig.drain()).toMatchObject({ delivered: 1 });
-    await settle(rig.with(), [{ claim }]);
+    await storeResults({ ...rig.with(), destination: 'illi', services: [lojaCliente.name] }, [{ claim }]);
     expect(await rig.item(code)).toMatchObject({ situacao: 2, due_at: null });
   });
 
@@ -152,12 +153,26 @@ describe('D2 outages and bad items', () => {
   test('while ILLI is down the backlog stays pending and is probed, and then all of it is sent', async () => {
     await pending(100);
     await rig.illi.down();
-    expect(await rig.drain(FEW)).toMatchObject({ state: 'down' });
+    expect(await rig.drain(FEW)).toMatchObject({ state: 'held' });
     expect(await inSituacao(0)).toBeGreaterThanOrEqual(90);
-    expect(await rig.drain(FEW, { failedProbes: 1 })).toMatchObject({ state: 'down', failed: 2 });
+    expect(await rig.drain(FEW)).toMatchObject({ state: 'held', failed: 0 });
+    await rig.timePasses();
+    expect(await rig.drain(FEW)).toMatchObject({ state: 'held', failed: 1 });
     await rig.illi.up();
     await rig.timePasses();
-    expect(await rig.drain(FEW, { failedProbes: 2 })).toMatchObject({ state: 'idle', delivered: 100 });
+    expect(await rig.drain(FEW)).toMatchObject({ state: 'idle', delivered: 100 });
+  });
+
+  test('D6 an item that always crashes ILLI backs off to an hour, keeps few attempts, and holds nothing', async () => {
+    const [code] = await pending(1);
+    const quick = { ...FEW, RETRY_FIRST: '1s', RETRY_MOST: '30s' };
+    rig.illi.script(({ key }) => (key === code ? { kind: 'html' } : undefined));
+    for (let i = 0; i < 15; i++) await rig.timePasses().then(() => rig.drain(quick));
+    const { due_at, data, failures } = await rig.item(code);
+    expect([failures, epochOf(due_at) - epochOf(data)]).toEqual([15, 3_600_000]);
+    expect(await rig.attempts()).toHaveLength(4);
+    await rig.clientes([2]).then(() => rig.cycle());
+    expect(await rig.drain(quick)).toMatchObject({ state: 'idle', delivered: 1, failed: 0 });
   });
 
   test('an item that failed keeps its 4 and its message when its claim is handed back', async () => {
@@ -167,7 +182,7 @@ describe('D2 outages and bad items', () => {
     await rig.timePasses();
     const { mensagem, due_at } = await rig.item(code);
     const [claim] = await claimDue(rig.with(), lojaCliente.name, 1);
-    await settle(rig.with(), [{ claim }]);
+    await storeResults({ ...rig.with(), destination: 'illi', services: [lojaCliente.name] }, [{ claim }]);
     expect(await rig.item(code)).toMatchObject({ situacao: 4, cause: 'unreachable', mensagem, due_at, failures: 1 });
   });
 
@@ -189,7 +204,7 @@ describe('D2 outages and bad items', () => {
     await rig.timePasses();
     await rig.clientes(range(30, 101));
     await rig.cycle();
-    expect(await rig.drain(FEW, { failedProbes: 3 })).toMatchObject({ delivered: 30 });
+    expect(await rig.drain(FEW)).toMatchObject({ delivered: 30 });
   });
 
   test('an item that failed in an outage goes before those that always fail', async () => {
@@ -197,7 +212,10 @@ describe('D2 outages and bad items', () => {
     await rig.db.updateTable('wosk_queue').set({ situacao: 4, cause: 'unreachable', failures: 9 }).execute();
     await rig.db.updateTable('wosk_queue').set({ failures: 1 }).where('chave', '=', codes[10]).execute();
     rig.illi.script(({ key }) => (key === codes[10] ? undefined : { kind: 'html' }));
-    expect(await rig.drain(FEW, { failedProbes: 1 })).toMatchObject({ delivered: 1 });
+    await rig.illi.down().then(() => rig.drain({ ILLI_CONCURRENCY: '1' }));
+    await rig.illi.up().then(() => rig.timePasses());
+    await rig.drain(FEW);
+    expect(rig.illi.requests[0].key).toBe(codes[10]);
   });
 
   test('a request that hangs holds up no other', async () => {

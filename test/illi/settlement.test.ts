@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { settlement } from '../../activities/illi/claims';
+import { changesFor } from '../../activities/illi/claims';
 import { epochOf } from '../../activities/platform/time';
 import { loadSettings } from '../../workers/setup/configuration';
 
@@ -30,7 +30,7 @@ const situation = fc
       reply: '',
       durationMs: 1,
     };
-    return { claim, item, mine, sent: result, changes: settlement({ claim, sent: result }, item, settings, NOW) };
+    return { claim, item, mine, sent: result, changes: changesFor({ claim, sent: result }, item, settings, NOW) };
   });
 
 const holds = (when, then) =>
@@ -82,6 +82,6 @@ test('D2 no verdict backs off, from the first wait to the longest', () =>
     ({ mine, sent, claim, item }) => mine && sent?.verdict.cause === 'unreachable' && item.version === claim.version,
     ({ claim, changes }) => {
       expect(changes.failures).toBe(claim.failures + 1);
-      expect(epochOf(changes.due_at) - NOW).toBe([1, 2, 4, 8, 16][claim.failures] * 1000 || 30_000);
+      expect(epochOf(changes.due_at) - NOW).toBe(Math.min(1000 * 2 ** claim.failures, 3_600_000));
     },
   ));

@@ -2,14 +2,16 @@
 import Database from 'better-sqlite3';
 import { captureByKey } from '../../activities/capture/by-key';
 import { runCycle } from '../../activities/capture/cycle';
-import { claimDue, nextDue, settle } from '../../activities/illi/claims';
+import { claimDue, storeResults } from '../../activities/illi/claims';
 import { itemPages } from '../../activities/ledger/items';
 import { openLedger } from '../../activities/ledger/ledger';
 import { openLinx } from '../../activities/linx/linx';
 import { SERVICES } from '../../activities/services';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
+import { anyDue } from '../../activities/ledger/due';
+import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
 import { saveCliente } from '../../activities/services/loja-cliente/pdv/save';
-import { lookUpBlockers } from '../../activities/services/protheus-cupom-fiscal/delivery/dependencies';
+import { lookUpBlockers } from '../../activities/protheus/dependencies';
 import { timestamp } from '../../activities/platform/time';
 import { clienteCode, sampleCfop, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { createSchema } from '../../sandbox/linx/schema';
@@ -97,11 +99,11 @@ describe.each(
 
 test('claiming and settling neither scan nor sort', async () => {
   const steps = await plansOf(async () => {
-    await nextDue(context.ledger.db, 'LojaCliente');
+    await anyDue(context.ledger.db, 'due_at', { acao: 'LojaCliente' });
     for (const pick of ['oldest', 'likeliest']) {
       const claims = await claimDue(context, 'LojaCliente', 2, pick);
-      await settle(
-        context,
+      await storeResults(
+        { ...context, destination: 'illi', services: ['LojaCliente'] },
         claims.map((claim) => ({ claim })),
       );
     }
@@ -115,7 +117,7 @@ test("looking up a cupom's cliente and origins scans no table", async () => {
     .selectAll()
     .where('document', '=', '000001')
     .executeTakeFirst();
-  expect(await scansOf(() => lookUpBlockers(context, [JSON.parse(conteudo)]))).toEqual([]);
+  expect(await scansOf(() => lookUpBlockers(context, protheusCupomFiscal, [JSON.parse(conteudo)]))).toEqual([]);
 });
 
 test('saving a customer from the PDV scans no table', async () => {

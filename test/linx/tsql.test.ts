@@ -10,7 +10,7 @@ import { lojaCliente } from '../../activities/services/loja-cliente';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
 import { saveCliente } from '../../activities/services/loja-cliente/pdv/save';
 import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
-import { lookUpBlockers } from '../../activities/services/protheus-cupom-fiscal/delivery/dependencies';
+import { lookUpBlockers } from '../../activities/protheus/dependencies';
 import { sampleCfop, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { STAMP, TABLE, TABLES } from '../../sandbox/linx/tables';
 import { freshContext } from '../support/context';
@@ -105,9 +105,11 @@ beforeAll(async () => {
   await step('a cycle from a start date', () => protheusCupomFiscal.pages(context, {}, TIME));
   await step('capture by key', () => protheusCupomFiscal.find(context, ['01SD0001-000002-001']));
   await step('reading again', () => protheusCupomFiscal.reread(context, [{ token: 't', partes: parts }]));
-  await step('reconciliation', () => protheusCupomFiscal.missed(context, TIME));
+  await step('reconciliation', () => protheusCupomFiscal.all(context, TIME));
   await step('what Protheus has', () =>
-    lookUpBlockers(context, [{ ...cupom, trocas: [{ header: cupom.trocas[0], itens: cupom.trocaItens }] }]),
+    lookUpBlockers(context, protheusCupomFiscal, [
+      { ...cupom, trocas: [{ header: cupom.trocas[0], itens: cupom.trocaItens }] },
+    ]),
   );
 
   const body = {

@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { setStartDate } from '../../workers/operations/cut-over/start-date';
-import { reconcile, reconcileDaily } from '../../activities/jobs/reconcile/reconcile';
+import { reconcile } from '../../activities/jobs/reconcile/reconcile';
 import { keepReconciliation, lastReconciliation } from '../../activities/jobs/reconcile/result';
-import { saleOf, Totals } from '../../activities/jobs/reconcile/totals';
+import { Totals } from '../../activities/jobs/reconcile/totals';
+import { addMissingReceipts } from '../../activities/protheus/receipts';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { protheusCupomFiscal as cupons } from '../../activities/services/protheus-cupom-fiscal';
+import { saleOf } from '../../activities/services/protheus-cupom-fiscal/rules/sale';
 import { saoPauloTime } from '../../activities/platform/time';
 import { clienteCode, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
@@ -17,6 +19,8 @@ afterAll(() => world.drop());
 
 const daysAgo = (days) => saoPauloTime(Date.now() - days * 86_400_000).slice(0, 10);
 const run = (service, options = {}) => reconcile(world, service, { actor: 'test', ...options });
+const daily = () => run(cupons, { windowMs: world.settings.RECONCILE_WINDOW });
+const unflagged = (doc, day?) => sampleCupom({ doc, day });
 const flagged = (doc, day?) => sampleCupom({ doc, day, header: FLAGGED });
 const changeInLinx = (doc, changes) =>
   world.linx.db.updateTable(TABLE.header).set(changes).where('LQ_DOC', '=', doc).execute();
@@ -37,19 +41,22 @@ test('old and NULL stamps behind the cursor are captured, once, and not from bef
   expect((await run(lojaCliente)).counts.missed).toBe(0);
 });
 
-test('a flagged cupom that nobody has is enqueued and audited, and one that Protheus has is not', async () => {
-  await insertCupons(world.linx, [flagged('000001'), flagged('000002'), flagged('000003')]);
+test('P13 a flagged cupom that nobody has is listed and left alone, and an unflagged one is enqueued', async () => {
+  await insertCupons(world.linx, [flagged('000001'), flagged('000002'), unflagged('000003')]);
   await markCupomIntegrado(world.linx, { doc: '000002' });
-  await run(cupons);
-  expect(await world.docs()).toEqual(['000001', '000003']);
+  expect(await run(cupons)).toMatchObject({
+    counts: { missed: 1, flagged: 1 },
+    flagged: [{ cupom: '01SD0001-000001-001' }],
+  });
+  expect(await world.docs()).toEqual(['000003']);
   const audited = (await world.rows('wosk_audit')).map(({ token }) => token);
-  expect(audited).toEqual([(await world.cupom('000001')).token, (await world.cupom('000003')).token, null]);
+  expect(audited).toEqual([(await world.cupom('000003')).token, null]);
 });
 
 test('with no start date, cupons older than the ledger are left alone unless the operator asks', async () => {
-  await insertCupons(world.linx, [flagged('000001', daysAgo(3))]);
+  await insertCupons(world.linx, [unflagged('000001', daysAgo(3))]);
   expect(await run(cupons)).toMatchObject({ sinceReason: 'ledger created', counts: { missed: 0 } });
-  expect(await reconcileDaily(world, cupons, new AbortController().signal)).toMatchObject({ missed: 0 });
+  expect((await daily()).counts).toMatchObject({ missed: 0 });
   const asked = await run(cupons, { since: `${daysAgo(3)} 00:00:00.000` });
   expect(asked).toMatchObject({ sinceReason: 'asked', counts: { missed: 1 } });
 });
@@ -58,9 +65,9 @@ test('the daily run stops at its window, and no run goes behind the start date',
   await setStartDate(world, cupons, `${daysAgo(60)} 00:00:00.000`, 'test');
   await insertCupons(
     world.linx,
-    [10, 50, 70].map((days) => flagged(`0000${days}`, daysAgo(days))),
+    [10, 50, 70].map((days) => unflagged(`0000${days}`, daysAgo(days))),
   );
-  await reconcileDaily(world, cupons, new AbortController().signal);
+  await daily();
   expect(await world.docs()).toEqual(['000010']);
   expect((await run(cupons, { since: '2000-01-01 00:00:00.000' })).sinceReason).toBe('start date');
   expect(await world.docs()).toEqual(['000010', '000050']);
@@ -92,8 +99,12 @@ test('an unknown outcome that Protheus has is settled, and wakes its workflow an
   await markCupomIntegrado(world.linx, { doc: '000001' });
 
   expect((await run(cupons)).counts.settled).toBe(1);
-  expect(await world.cupom('000001')).toMatchObject({ situacao: 2, due_at: expect.any(String) });
-  expect(await world.cupom('000002')).toMatchObject({ situacao: 3, due_at: expect.any(String) });
+  expect(await world.cupom('000001')).toMatchObject({
+    situacao: 2,
+    wake_signal: 'evidence',
+    wake_at: expect.any(String),
+  });
+  expect(await world.cupom('000002')).toMatchObject({ situacao: 3, wake_signal: 'origin', due_at: expect.any(String) });
   expect(await world.rows('wosk_follow_up')).toHaveLength(3);
 });
 
@@ -111,6 +122,7 @@ test('what Protheus lacks is listed once and never reposted, though purged, old 
   ]);
   await world.capture(cupons);
   for (const n of [1, 2, 3, 4, 5, 6]) await world.set(`00000${n}`, { situacao: 2, due_at: null });
+  await addMissingReceipts(world.ledger, cupons);
   for (const doc of ['000002', '000005']) await world.set(doc, { conteudo: null });
   for (const doc of ['000004', '000005']) await removeFromLinx(doc);
   await markCupomIntegrado(world.linx, { doc: '000001' });
@@ -121,30 +133,30 @@ test('what Protheus lacks is listed once and never reposted, though purged, old 
   expect(lacking.map(({ cupom, day, total }) => [cupom, day, total]).sort()).toEqual([
     ['01SD0001-000002-001', today, '0.20'],
     ['01SD0001-000004-001', today, '7.00'],
-    ['01SD0001-000005-001', '', null],
+    ['01SD0001-000005-001', today, '9.00'],
     ['01SD0001-000006-001', daysAgo(30), '11.00'],
     ['01SD0002-000003-001', yesterday, '5.00'],
   ]);
   const brief = ({ count, total }) => `${count}: ${total}`;
   expect(days.map((d) => [d.day, d.branch, ...[d.linx, d.ledger, d.protheus, d.lacking].map(brief)])).toEqual([
-    ['', '01SD0001', '0: 0.00', '1: 0.00', '0: 0.00', '1: 0.00'],
     [yesterday, '01SD0002', '1: 5.00', '1: 5.00', '0: 0.00', '1: 5.00'],
-    [today, '01SD0001', '3: 100.30', '3: 7.30', '1: 0.10', '2: 7.20'],
+    [today, '01SD0001', '3: 100.30', '4: 16.30', '1: 0.10', '3: 16.20'],
   ]);
   expect(await world.rows('wosk_queue')).toEqual(before);
   expect(await lastReconciliation(world.ledger.db, cupons.name)).toMatchObject({ counts, lacking });
 });
 
 test('a dry run counts what a real run then does, and writes nothing', async () => {
-  await insertCupons(world.linx, [sampleCupom({ doc: '000001' }), sampleCupom({ doc: '000002' }), flagged('000003')]);
+  await insertCupons(world.linx, [sampleCupom({ doc: '000001' }), sampleCupom({ doc: '000002' }), flagged('000004')]);
   await world.capture(cupons);
+  await insertCupons(world.linx, [unflagged('000003')]);
   await Promise.all([world.set('000001', REJECTED), world.set('000002', UNKNOWN)]);
   await changeInLinx('000001', { LQ_VEND: '999' });
   await markCupomIntegrado(world.linx, { doc: '000002' });
   const before = await world.dump();
 
   const { counts } = await run(cupons, { dryRun: true });
-  expect(counts).toEqual({ missed: 1, reread: 1, changed: 1, settled: 1, lacking: 0 });
+  expect(counts).toEqual({ missed: 1, reread: 1, changed: 1, settled: 1, lacking: 0, differing: 0, flagged: 1 });
   expect(await world.dump()).toEqual(before);
   expect((await run(cupons)).counts).toEqual(counts);
 });
@@ -152,7 +164,7 @@ test('a dry run counts what a real run then does, and writes nothing', async () 
 test('a run that is stopped between pages fails, and does not pass for a clean result', async () => {
   await insertCupons(
     world.linx,
-    ['000001', '000002', '000003'].map((doc) => flagged(doc)),
+    ['000001', '000002', '000003'].map((doc) => unflagged(doc)),
   );
   const stop = new AbortController();
   const stopping = { ...cupons, enqueue: (...args) => (stop.abort(), cupons.enqueue(...args)) };
@@ -163,7 +175,7 @@ test('a run that is stopped between pages fails, and does not pass for a clean r
 
 test('the stored result stays small however much is lacking', async () => {
   const totals = new Totals();
-  for (let i = 0; i < 1000; i++) totals.add(`B${i}`, { day: '2026-01-01', total: '1' }, { lacking: true });
+  for (let i = 0; i < 1000; i++) totals.add('lacking', `B${i}`, { day: '2026-01-01', amount: '1' });
   const lacking = Array(1000).fill({ token: 't', cupom: 'c', day: '', total: null });
   await keepReconciliation(world.ledger.db, { ...(await run(cupons)), days: totals.rows(), lacking });
   const kept = await lastReconciliation(world.ledger.db, cupons.name);
@@ -176,7 +188,7 @@ test('totals are exact to the centavo, past what a double holds', () => {
     fc.property(fc.array(fc.bigInt(0n, 10n ** 18n), { minLength: 1 }), (amounts) => {
       const totals = new Totals();
       for (const amount of amounts)
-        totals.add('01', saleOf({ LQ_EMISSAO: '20260101', LQ_VLRTOT: reais(amount, ',') }), { linx: true });
+        totals.add('linx', '01', saleOf({ header: { LQ_EMISSAO: '20260101', LQ_VLRTOT: reais(amount, ',') } }));
       const sum = amounts.reduce((a, b) => a + b);
       expect(totals.rows()).toMatchObject([{ day: '2026-01-01', linx: { total: reais(sum, '.') } }]);
     }),

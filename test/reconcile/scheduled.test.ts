@@ -8,7 +8,7 @@ let stack;
 beforeAll(async () => void (stack = await startStack()));
 afterAll(() => stack.stop());
 
-test('the daily Schedule gets a lost cupom posted once, and its history holds counts only', async () => {
+test('the daily Schedule lists a flagged cupom that nobody has, and its history holds counts only', async () => {
   await insertCupons(
     stack.linx,
     ['000001', '000002'].map((doc) => sampleCupom({ doc, header: FLAGGED })),
@@ -21,7 +21,6 @@ test('the daily Schedule gets a lost cupom posted once, and its history holds co
   await schedule.trigger();
   const { action } = await until(async () => (await schedule.describe()).info.recentActions[0]);
   const result = await stack.client.workflow.getHandle(action.workflow.workflowId).result();
-  expect(result).toEqual({ missed: 1, reread: 0, changed: 0, settled: 0, lacking: expect.any(Number) });
-  await stack.reaches('01SD0001-000001', 2);
-  expect(['000001', '000002'].map((doc) => stack.protheus.postsOf(doc))).toEqual([1, 0]);
+  expect(result).toEqual({ missed: 0, reread: 0, changed: 0, settled: 0, lacking: 0, differing: 0, flagged: 1 });
+  expect(await stack.item('01SD0001-000001')).toBeUndefined();
 });

@@ -13,9 +13,9 @@ export async function freshWorld() {
   async function clear() {
     for (const part of ['cliente', 'header', 'itens', 'parcelas', 'trocas', 'trocaItens', 'cupomIntegrado'])
       await context.linx.db.deleteFrom(TABLE[part]).execute();
-    for (const table of ['wosk_queue', 'wosk_monitor', 'wosk_audit', 'wosk_follow_up'] as const)
+    for (const table of ['wosk_queue', 'wosk_monitor', 'wosk_audit', 'wosk_follow_up', 'wosk_discrepancy'] as const)
       await db.deleteFrom(table).execute();
-    await db.deleteFrom('wosk_state').where('name', 'like', 'reconcile/%').execute();
+    await db.deleteFrom('wosk_state').where('name', 'not in', ['schema', 'identity']).execute();
   }
   return {
     ...context,
@@ -26,7 +26,10 @@ export async function freshWorld() {
     docs: async () => (await rows('wosk_queue')).map(({ document }) => document).sort(),
     cupom: (doc) => db.selectFrom('wosk_queue').selectAll().where('document', '=', doc).executeTakeFirst(),
     set: (doc, changes) => db.updateTable('wosk_queue').set(changes).where('document', '=', doc).execute(),
-    dump: () => Promise.all(['wosk_queue', 'wosk_monitor', 'wosk_audit', 'wosk_state', 'wosk_follow_up'].map(rows)),
+    dump: () =>
+      Promise.all(
+        ['wosk_queue', 'wosk_monitor', 'wosk_audit', 'wosk_state', 'wosk_follow_up', 'wosk_discrepancy'].map(rows),
+      ),
     wosk: (...args) => runWosk(args, context.env),
   };
 }
