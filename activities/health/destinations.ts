@@ -1,20 +1,26 @@
 import type { Destination } from '../../workflows/contract';
 import type { Service } from '../capture/service';
+import type { Stores } from '../capture/stores';
 import { currentHolds, type HoldSummary } from '../delivery/hold';
-import { countCallbacksNotUnderstood } from '../ledger/callback-inbox';
 import { readBehind } from '../ledger/claim-count';
 import { anyOnItsWay } from '../ledger/counts';
 import { isPaused } from '../ledger/state';
 import type { LedgerDb } from '../ledger/tables';
+import { callbacksNotUnderstood } from '../protheus/not-understood';
 import type { Trouble } from './trouble';
 
-export async function destinationTroubles(db: LedgerDb, destination: Destination, services: readonly Service[]) {
+export async function destinationTroubles(
+  stores: Pick<Stores, 'ledger' | 'settings'>,
+  destination: Destination,
+  services: readonly Service[],
+) {
+  const { db } = stores.ledger;
   const names = services.filter((service) => service.destination === destination).map(({ name }) => name);
   const troubles = await holdTroubles(db, destination, names);
   if (await isPaused(db, destination)) troubles.push({ kind: 'paused', destination });
   if (destination !== 'protheus') return troubles;
 
-  const [behind, count] = await Promise.all([readBehind(db), countCallbacksNotUnderstood(db)]);
+  const [behind, { count }] = await Promise.all([readBehind(db), callbacksNotUnderstood(stores, names)]);
   if (behind) troubles.push({ kind: 'ledger behind', destination, since: behind.foundAt });
   if (count) troubles.push({ kind: 'callbacks not understood', destination, count });
   return troubles;

@@ -45,7 +45,7 @@ export async function findTroubles(
 
   const found = [
     workerTroubles(workers, expected, settings),
-    ...(await Promise.all(destinations.map((destination) => destinationTroubles(ledger.db, destination, services)))),
+    ...(await Promise.all(destinations.map((destination) => destinationTroubles(stores, destination, services)))),
     ...(await Promise.all(expected.map(({ monitor }) => captureTroubles(stores, monitor, paused)))),
     ...(await Promise.all(services.map((service) => comparisonTroubles(stores, service)))),
     ...(await Promise.all(services.map((service) => itemTroubles(stores, service)))),

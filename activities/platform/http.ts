@@ -6,9 +6,6 @@ import { codeOf } from './errors';
 import type { Redact } from './secrets';
 import { cut } from './text';
 
-export { fieldText, isObject, parseJson } from './json';
-export { redacted } from './secrets';
-
 export interface HttpRequest {
   method: 'GET' | 'POST';
   url: string;

@@ -111,6 +111,8 @@ export function redacted(
   return pieces.join('') + text.slice(kept);
 }
 
+export const mayBeRedacted = (text: string): boolean => text.includes(HIDDEN);
+
 /** The settings that a destination or a caller knows, and so could echo. */
 const SECRET_SETTINGS = ['PROTHEUS_PASSWORD', 'ILLI_KEY', ...TOKEN_SETTINGS] as const;
 

@@ -6,8 +6,6 @@ import type { Settings } from '../platform/settings';
 import { Authenticator, shortDeadline, type Credentials } from './auth';
 import { probeProblem } from './reply';
 
-export const CUPOM_RESOURCE = 'cupom';
-
 /** When a request may no longer start. Neither cuts one that is in flight. */
 interface StartLimits {
   /** Epoch milliseconds. */
@@ -60,11 +58,11 @@ export class Protheus {
     return this.send({ method: 'GET', ...request }, { startBy: Infinity, signal });
   }
 
-  /** Asks with a GET whether Protheus answers. `refusal` is the last POST's `addressRefusal`. */
-  async probe({ refusal, signal }: { refusal?: string; signal?: AbortSignal } = {}): Promise<ProbeFailure | undefined> {
+  /** Asks with a GET whether Protheus answers. */
+  async probe({ signal }: { signal?: AbortSignal } = {}): Promise<ProbeFailure | undefined> {
     const { PROTHEUS_PROBE, PROTHEUS_AUTH } = this.settings;
     const exchange = await this.get(PROTHEUS_PROBE, signal);
-    const reason = probeProblem(exchange, refusal);
+    const reason = probeProblem(exchange);
     if (reason === undefined) return undefined;
     // With Basic authentication, each request is a login.
     const basicRefused = PROTHEUS_AUTH === 'basic' && isUnauthorized(exchange);

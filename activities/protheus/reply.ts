@@ -2,7 +2,7 @@
 import { Situacao, type Cause, type Verdict } from '../../workflows/contract';
 import type { Exchange } from '../platform/http';
 import { parseJson } from '../platform/json';
-import { DEFAULT_CONTRACT, type SiteContract } from '../platform/site-contract';
+import type { SiteContract } from '../platform/site-contract';
 import { isAlreadyRegistered, mentionsRegistered, type Expected } from './already-registered';
 import { fieldsOf } from './fields';
 import { hasOwnWords, tellsOfCrash } from './server-failure';
@@ -11,7 +11,7 @@ import { signsOf, type Signs } from './signs';
 export type { Expected };
 
 export const NO_REPLY = 'JSON: NÃO HOUVE RESPOSTA';
-const NOT_UNDERSTOOD = 'JSON: NÃO FOI POSSÍVEL DECODIFICAR A RESPOSTA';
+export const NOT_UNDERSTOOD = 'JSON: NÃO FOI POSSÍVEL DECODIFICAR A RESPOSTA';
 const AWAITING = 'Aguardando Processamento no Protheus';
 
 /** Statuses that Protheus gives before it runs a request. */
@@ -71,8 +71,7 @@ function weigh({ refusal, success, doubt, serverError, messages }: Signs, body: 
   const [message] = messages;
   if (!refusal && !success) return unknownOutcome(NOT_UNDERSTOOD);
   if (isAlreadyRegistered(messages, expected)) {
-    const alreadyHad = { alreadyHad: true as const };
-    return { situacao: Situacao.success, message: messages.find(mentionsRegistered) ?? 'OK', ...alreadyHad };
+    return { situacao: Situacao.success, message: messages.find(mentionsRegistered) ?? 'OK', alreadyHad: true };
   }
   if (serverError && tellsOfCrash(messages)) return serverFailure(message);
   if (refusal) return failure('rejected', message ?? body.trim());
@@ -81,19 +80,11 @@ function weigh({ refusal, success, doubt, serverError, messages }: Signs, body: 
   return { situacao: Situacao.success, message: message ?? 'OK' };
 }
 
-/** A refusal that may be about the address and not the record, as text that a GET's answer can be compared with. */
-export function addressRefusal(exchange: Exchange): string | undefined {
-  if (exchange.kind !== 'reply' || ![403, 404, 405].includes(exchange.status)) return undefined;
-  const [message = ''] = signsOf(fieldsOf(exchange.text), DEFAULT_CONTRACT.reply).messages;
-  return `${exchange.status} ${message.replace(/\b(GET|POST)\b/g, '')}`;
-}
-
-/** Why the answer to a GET shows that a POST would get no verdict, if it does. `refusal` is what the last one got. */
-export function probeProblem(exchange: Exchange, refusal?: string): string | undefined {
+/** Why the answer to a GET shows that a POST would get no verdict, if it does. */
+export function probeProblem(exchange: Exchange): string | undefined {
   if (exchange.kind !== 'reply') return exchange.reason;
   const { status, contentType, text } = exchange;
   if (NOT_RUN[status]) return `HTTP ${status}, ${NOT_RUN[status]}`;
-  if (refusal && refusal === addressRefusal(exchange)) return `HTTP ${status} com ou sem cupom, confira PROTHEUS_URL`;
   // Protheus may refuse the GET itself. What shows an outage is someone else answering in its place.
   const page = (status < 300 && contentType.includes('html')) || status === 500;
   return isRedirect(status) || status > 501 || (page && parseJson(text) === undefined)

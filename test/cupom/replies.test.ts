@@ -8,11 +8,11 @@ const doc = '000123';
 const UNKNOWN = { situacao: 4, cause: 'outcome unknown' };
 
 const ENCODINGS = [
-  ['utf-8', 'application/json; charset=utf-8', 'utf-8'],
-  ['cp1252', 'application/json; charset=windows-1252', 'utf-8'],
-  ['cp1252', 'application/json', 'utf-8'],
+  ['utf-8', 'application/json; charset=utf-8', undefined],
+  ['cp1252', 'application/json; charset=windows-1252', undefined],
+  ['cp1252', 'application/json', undefined],
   ['cp1252', 'application/json', 'cp1252'],
-  ['utf-8', 'application/json; charset=iso-8859-1', 'utf-8'],
+  ['utf-8', 'application/json; charset=iso-8859-1', undefined],
 ];
 
 const replies = cases.flatMap((reply) => {
@@ -25,7 +25,7 @@ const replies = cases.flatMap((reply) => {
   ]);
 });
 
-test.each(replies)('P5 %i %j, in %s as %s, default %s', async (status, text, bytes, type, charset, expected) => {
+test.each(replies)('P5 %i %j, in %s as %s, setting %s', async (status, text, bytes, type, charset, expected) => {
   const shop = await open({ PROTHEUS_CHARSET: charset });
   shop.onPost({ kind: 'raw', status, body: iconv.encode(text, bytes), headers: { 'content-type': type } });
   const { situacao, cause = null, mensagem = expect.any(String) } = expected;
@@ -37,8 +37,9 @@ test.each(replies)('P5 %i %j, in %s as %s, default %s', async (status, text, byt
 test.each([
   ['application/json; charset="ISO-8859-1"', undefined],
   ['application/json', 'cp1252'],
+  ['application/json; charset=utf-8', 'cp1252'],
   ['application/json; charset=nonsense', 'cp1252'],
-])('D3 CP1252 text is kept legible under %s, default %s', async (type, PROTHEUS_CHARSET) => {
+])('D3 CP1252 text is kept legible under %s, setting %s', async (type, PROTHEUS_CHARSET) => {
   const shop = await open({ PROTHEUS_CHARSET });
   const body = iconv.encode('{"Mensagem":"ERRO","Mensagem Detalhada":"Operação inválida"}', 'cp1252');
   shop.onPost({ kind: 'raw', body, headers: { 'content-type': type } });

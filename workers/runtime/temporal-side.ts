@@ -10,7 +10,7 @@ import { deleteStraySchedules } from '../setup/schedules';
 import { temporalConfig } from '../setup/temporal';
 import { watchHealth, type HealthWatch } from './health-watch';
 import { createWorkers, Deliveries, installRuntime } from './task-queues';
-import { restartOlderRuns, retryRefusedLogin } from './upgrade';
+import { applyMendedContract, restartOlderRuns, retryRefusedLogin } from './upgrade';
 
 export type ProcessContext = Omit<WorkerContext, 'temporal'>;
 
@@ -85,6 +85,7 @@ export class TemporalSide {
     if (withSchedules) await deleteStraySchedules(context.temporal, context.allServices);
     if (this.roles.includes('protheus')) await retryRefusedLogin(context);
     await restartOlderRuns(context);
+    if (this.roles.includes('protheus') || this.roles.includes('http')) await applyMendedContract(context);
   }
 
   /** Temporal may lose its data, and someone may delete a Schedule. */

@@ -2,6 +2,7 @@
 import pLimit from 'p-limit';
 import type { WorkerContext } from '../../activities';
 import { endWaits } from '../../activities/delivery/hold';
+import { judgeAgain } from '../../activities/protheus/not-understood';
 import { isOlderRun, restartOlderRun, type ListedRun } from '../../activities/protheus/older-runs';
 import { isProtheusService } from '../../activities/protheus/service';
 import { TaskQueue } from '../../workflows/contract';
@@ -29,4 +30,10 @@ export async function restartOlderRuns(context: WorkerContext): Promise<void> {
 /** A worker is restarted to give it a corrected password, which is then tried at once. */
 export async function retryRefusedLogin({ ledger }: Pick<WorkerContext, 'ledger'>): Promise<void> {
   await ledger.transaction((tx) => endWaits(ledger, tx, 'protheus', 'login refused'));
+}
+
+/** A worker is restarted to give it a mended contract, which may understand what the last one did not. */
+export async function applyMendedContract(context: WorkerContext): Promise<void> {
+  const understood = await judgeAgain(context, context.allServices.filter(isProtheusService), context.stopping);
+  if (understood) context.log.info({ understood }, 'PROTHEUS_CONTRACT now understands stored replies or callbacks');
 }
