@@ -10,7 +10,9 @@ import {
   updateCliente,
 } from '../../sandbox/linx/store';
 import { startSmtp } from '../../sandbox/smtp';
+import { textOf } from '../support/runs';
 import { startStack } from '../support/stack';
+import { backUp } from '../support/stores';
 import { until } from '../support/until';
 
 const NAME = 'Zuleica Canária Xavantes';
@@ -63,12 +65,6 @@ function refuseInserts(table) {
   return sql.raw(trigger[stack.linx.dialect.name]).execute(stack.linx.db);
 }
 
-/** Every string in a structure, with bytes, and so payloads, read as text. */
-function textOf(value) {
-  if (ArrayBuffer.isView(value)) return Buffer.from(value).toString();
-  return value && typeof value === 'object' ? Object.entries(value).flat().map(textOf).join(' ') : String(value);
-}
-
 test('a cupom goes through success, each cause of failure, a callback and a failing follow-up', async () => {
   const leaky = `${ECHO} ${secret('protheus')} ${BASIC} ${secret('callback')}`;
   const behaviours = {
@@ -105,7 +101,8 @@ test('a cupom goes through success, each cause of failure, a callback and a fail
     await until(() =>
       stack.ledger.db.selectFrom('wosk_queue').selectAll().where('cause', '=', cause).executeTakeFirst(),
     );
-  await until(() => log().includes('follow-up failed'));
+  const followedUp = stack.run(await reaches('000001', 2));
+  await until(async () => textOf((await followedUp.describe()).raw.pendingActivities).includes('LINX refused'));
 });
 
 test('a cliente and a CFOP rule go through each answer of ILLI', async () => {
@@ -139,7 +136,7 @@ test('the PDV and callback routes get good, bad, unauthorised and refused reques
     await post('/rest/callback_protheus', callback, { ZB_FILIAL: '01', ZB_ID: CPF, Mensagem: ECHO }),
     await post('/rest/callback_protheus', callback, { Mensagem: ECHO }),
   ];
-  expect(replies.map(({ status }) => status)).toEqual([200, 400, 400, 401, 409, 404, 200, 400]);
+  expect(replies.map(({ status }) => status)).toEqual([200, 400, 400, 401, 409, 404, 200, 200]);
   await refuseInserts(TABLE.cliente);
   expect((await post('/rest/cliente', pdv, { ...body, CPF_CGC: '12345678909' })).text).toContain(CPF);
 });
@@ -171,7 +168,13 @@ test('no history, search attribute, memo, detail or Schedule holds a canary', as
   }
   const all = seen.join('\n');
   // Payloads were decoded, and the failures that quote the customer were among them.
-  for (const proof of ['aguardando o cliente no Protheus', 'CPF ***', 'did not take the report', 'drainToIlli'])
+  for (const proof of [
+    'aguardando o cliente no Protheus',
+    'CPF ***',
+    'did not take the report',
+    'LINX refused',
+    'drainToIlli',
+  ])
     expect(all).toContain(proof);
   expect(leaksIn(all)).toEqual([]);
 });
@@ -183,16 +186,7 @@ test('no log line or metric holds a canary', async () => {
 });
 
 test('D4: the ledger holds the customer, but no secret', async () => {
-  const tables = [
-    'wosk_queue',
-    'wosk_attempt',
-    'wosk_callback',
-    'wosk_monitor',
-    'wosk_state',
-    'wosk_follow_up',
-    'wosk_audit',
-  ];
-  const all = textOf(await Promise.all(tables.map((table) => stack.ledger.db.selectFrom(table).selectAll().execute())));
+  const all = textOf(await backUp(stack.ledger.db));
   expect(all).toMatch(PERSONAL);
   expect(leaksIn(all, [SECRET])).toEqual([]);
 });

@@ -1,6 +1,6 @@
-import { setPaused } from '../../activities/ledger/state';
 import { sampleCupom } from '../../sandbox/linx/samples';
 import { insertCupons, markClienteIntegrado, TABLE } from '../../sandbox/linx/store';
+import { textOf } from '../support/runs';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
 
@@ -34,13 +34,7 @@ async function deliveredOnce(doc) {
 /** A history as text, with its payloads decoded. */
 async function historyOf(item) {
   const { events } = await stack.run(item).fetchHistory();
-  const readable = (value) =>
-    ArrayBuffer.isView(value)
-      ? Buffer.from(value).toString()
-      : value && typeof value === 'object'
-        ? Object.values(value).map(readable).join(' ')
-        : String(value);
-  return { events, text: readable(events) };
+  return { events, text: textOf(events) };
 }
 
 describe('side by side', () => {
@@ -125,22 +119,27 @@ test('D2 an outage and a pause leave the backlog unposted, and it all goes after
   await stack.protheus.down();
   await sell({ doc: '71' });
   await reaches('71', { situacao: 4, cause: 'unreachable' });
-  await setPaused(stack.ledger.db, 'protheus', true);
+  await stack.wosk('pause', 'protheus');
   await stack.protheus.up();
   for (const doc of docs.slice(1)) await sell({ doc });
-  const run = stack.run(await reaches('76', 0));
-  await until(async () => (await run.describe()).raw.pendingActivities[0]?.lastStartedTime);
+  const last = await reaches('76', 0);
+  await stack.wosk('capture', 'ProtheusCupomFiscal');
+  // The backlog waits in the ledger, where it costs Temporal nothing.
+  await expect(stack.run(last).describe()).rejects.toThrow(/not found/);
   expect(docs.map((doc) => stack.protheus.postsOf(doc))).toEqual([0, 0, 0, 0, 0, 0]);
-  await setPaused(stack.ledger.db, 'protheus', false);
+  await stack.wosk('resume', 'protheus');
   for (const doc of docs) await deliveredOnce(doc);
 });
 
 test('P4 a verdict that the ledger refuses goes to the history, with its ZB_ID, and is recorded later', async () => {
   const rename = (from, to) => stack.ledger.db.schema.alterTable(from).renameTo(to).execute();
-  await rename('wosk_attempt', 'out_of_reach');
-  await sell({ doc: '81' }, { kind: 'callback', when: 'held' });
+  const posted = until(() => stack.protheus.postsOf('81') === 1).then(() => rename('wosk_attempt', 'out_of_reach'));
+  await sell(
+    { doc: '81' },
+    posted.then(() => ({ kind: 'callback', when: 'held' })),
+  );
   const item = await reaches('81', 1);
-  await until(async () => /"unrecorded".*"zbId"/.test((await historyOf(item)).text));
+  await until(async () => /"unrecorded".*"zbId"/s.test((await historyOf(item)).text));
   await rename('out_of_reach', 'wosk_attempt');
   await stack.protheus.releaseCallbacks();
   await deliveredOnce('81');

@@ -21,12 +21,12 @@ test('a cliente and a CFOP rule reach ILLI', async () => {
   expect([stack.illi.clientes.size, stack.illi.cfops.size]).toEqual([1, 1]);
 });
 
-test('a cupom is posted once, by one activity, in at most 16 events', async () => {
+test('a cupom is posted once, by local activities, in at most 16 events', async () => {
   await insertCupons(stack.linx, [sampleCupom({ doc: '000001' })]);
   const run = stack.run(await stack.reaches('01SD0001-000001', 2));
   await run.result();
   const { events } = await run.fetchHistory();
-  expect(events.filter((event) => event.activityTaskScheduledEventAttributes)).toHaveLength(1);
+  expect(events.filter((event) => event.activityTaskScheduledEventAttributes)).toEqual([]);
   expect(events.length).toBeLessThanOrEqual(16);
   expect(stack.protheus.postsOf('000001')).toBe(1);
 });
@@ -47,7 +47,7 @@ test('a troca waits for its origin, which waits for its cliente and then for a c
   await stack.run(waiting).result();
 });
 
-test('a row that a restored ledger shows as pending is settled, though its run has completed', async () => {
+test('a delivered row that was set back to pending is settled, though its run has completed', async () => {
   const { token } = await stack.item('01SD0001-000001');
   await markCupomIntegrado(stack.linx, { doc: '000001' });
   await stack.ledger.db

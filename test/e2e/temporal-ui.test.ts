@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markClienteIntegrado } from '../../sandbox/linx/store';
+import { eventsOf, metadataOf, reset, resetPoints, rests, shows } from '../support/runs';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
 
@@ -11,12 +12,8 @@ beforeAll(async () => void (stack = await startStack()), 120_000);
 afterEach(() => [stack.protheus, stack.illi].forEach((simulator) => simulator.script()));
 afterAll(() => stack.stop());
 
-const sell = (options) => insertCupons(stack.linx, [sampleCupom(options)]);
-const reaches = async (doc, state) => stack.run(await stack.reaches(`01SD0001-${doc}`, state));
-const eventsOf = async (run) => (await run.fetchHistory()).events;
+const reaches = async (doc, state) => stack.run(await stack.cupomReaches(doc, state));
 const summaryOf = (event) => JSON.parse(Buffer.from(event.userMetadata.summary.data).toString());
-const metadataOf = (run) => run.query('__temporal_workflow_metadata');
-const shows = (run, text) => until(async () => expect((await metadataOf(run)).currentDetails).toMatch(text) ?? true);
 const finds = (query) => until(async () => (await stack.client.workflow.count(query)).count === 1);
 
 /** Holds the simulator's next POSTs until `answer` is called. */
@@ -28,29 +25,30 @@ function holdPosts(simulator) {
 }
 
 test('a waiting troca is found by its attributes, and says what it waits for, since when, and what is next', async () => {
-  await sell({ doc: '000123', troca: { origins: [{ doc: '000120' }] } });
+  await stack.sell({ doc: '000123', troca: { origins: [{ doc: '000120' }] } });
   const run = await reaches('000123', 3);
   await finds(
     `WoskService = 'ProtheusCupomFiscal' AND WoskBranch = '01SD0001' AND WoskDocument = '000123' AND WoskSituacao = 3`,
   );
   expect(await (await run.describe()).staticSummary()).toBe('Cupom 000123, série 001, filial 01SD0001');
   await shows(run, /cupom de origem 01SD0001-000120-001\*\*\n\nDesde \d\d\/\d\d\/\d{4} [\d:]+\. Segue sozinho/);
-  const steps = (await eventsOf(run)).filter(
-    (event) => event.activityTaskScheduledEventAttributes ?? event.timerStartedEventAttributes,
+  const steps = (await eventsOf(await rests(run))).filter(
+    ({ userMetadata, eventId }) => userMetadata?.summary && eventId > 1,
   );
   expect(steps.slice(0, 2).map(summaryOf)).toEqual([
-    'conferir e enviar o cupom ao Protheus',
+    'conferir o registro',
     'aguardando cupom de origem 01SD0001-000120-001',
   ]);
   const { signalDefinitions } = (await metadataOf(run)).definition;
-  expect(signalDefinitions.map(({ name }) => name).sort()).toEqual(['recheck', 'release']);
+  const waits = ['lines', 'cliente', 'origin', 'dependency', 'protheus', 'callback', 'evidence'];
+  expect(signalDefinitions.map(({ name }) => name).sort()).toEqual([...waits, 'recheck', 'release'].sort());
 });
 
 test("a rejected cupom fails with Protheus's message, masked, and a reset does not post it again", async () => {
   const message = 'Cliente 52998224725 Zuleica Canário bloqueado';
   stack.protheus.script(({ method }) => (method === 'POST' ? { kind: 'reject', message } : undefined));
   await markClienteIntegrado(stack.linx, '52998224725');
-  await sell({ doc: '000002', cliente: '52998224725', header: { LQ_NOMCLI: 'Zuleica Canário' } });
+  await stack.sell({ doc: '000002', cliente: '52998224725', header: { LQ_NOMCLI: 'Zuleica Canário' } });
   const run = await reaches('000002', 4);
   const cause = { type: 'rejected', message: 'Cliente *** *** *** bloqueado' };
   await expect(run.result()).rejects.toMatchObject({ cause });
@@ -58,18 +56,14 @@ test("a rejected cupom fails with Protheus's message, masked, and a reset does n
   await shows(run, /^\*\*Cliente (\\\*\\\*\\\* ){3}bloqueado\*\*\n\n.*wosk queue retry [\da-f-]{36}/);
   expect((await eventsOf(run)).at(-1).workflowExecutionFailedEventAttributes.failure.stackTrace).toBe('');
 
-  const { runId } = await stack.client.workflowService.resetWorkflowExecution({
-    namespace: 'default',
-    workflowExecution: { workflowId: run.workflowId },
-    workflowTaskFinishEventId: (await eventsOf(run))[3].eventId,
-    requestId: 'reset',
-  });
-  await expect(stack.client.workflow.getHandle(run.workflowId, runId).result()).rejects.toMatchObject({ cause });
+  const original = await run.describe();
+  for (const point of await resetPoints(run))
+    await expect((await reset(stack.client, original, point)).result()).rejects.toMatchObject({ cause });
   expect(stack.protheus.postsOf('000002')).toBe(1);
 });
 
 test('recheck looks again and sends nothing; release sends, and is audited', async () => {
-  await sell({ doc: '000003', cliente: '11144477735' });
+  await stack.sell({ doc: '000003', cliente: '11144477735' });
   const run = await reaches('000003', 3);
   await shows(run, 'aguardando o cliente');
   // The UI lets its user attach any data to a signal.
@@ -85,13 +79,15 @@ test('recheck looks again and sends nothing; release sends, and is audited', asy
   expect([situacao, stack.protheus.postsOf('000003')]).toEqual([2, 1]);
 });
 
-test('a release that does nothing says why', async () => {
+test('a release that does nothing says why, and a cupom that awaits its callback is found by its ZB_ID', async () => {
   stack.protheus.script(({ method }) => (method === 'POST' ? { kind: 'callback', when: 'held' } : undefined));
   await insertCupons(stack.linx, [{ header: sampleCupom({ doc: '000004' }).header }, sampleCupom({ doc: '000005' })]);
   const [empty, posted] = [await reaches('000004', { cause: 'incomplete' }), await reaches('000005', 5)];
   await Promise.all([empty.signal('release'), posted.signal('release')]);
-  await shows(empty, 'um cupom sem itens nunca é enviado');
+  await shows(empty, 'sem itens nunca é enviado');
   await shows(posted, 'não estava suspenso nem incompleto');
+  const { ZB_ID } = stack.protheus.callbacks.at(-1).body;
+  await finds(`WoskZbId = '${ZB_ID}' AND WoskDocument = '000005'`);
   expect([stack.protheus.postsOf('000004'), stack.protheus.postsOf('000005')]).toEqual([0, 1]);
 });
 
@@ -101,7 +97,7 @@ describe.each([
 ])('%s', (action, n) => {
   test('a waiting cupom gets a new run, which delivers it', async () => {
     const [doc, cliente] = [`00001${n}`, `77${n}`];
-    await sell({ doc, cliente });
+    await stack.sell({ doc, cliente });
     const run = await reaches(doc, 3);
     const { runId } = await run.describe();
     await run[action]();
@@ -113,7 +109,7 @@ describe.each([
 
   test('a POST in flight keeps its verdict and is not repeated', async () => {
     const [doc, held] = [`00002${n}`, holdPosts(stack.protheus)];
-    await sell({ doc });
+    await stack.sell({ doc });
     await until(() => held.arrived);
     const run = await reaches(doc, 1);
     await run[action]();

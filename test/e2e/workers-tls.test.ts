@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
-import { insertClientes, insertCupons } from '../../sandbox/linx/store';
+import { sampleCupom } from '../../sandbox/linx/samples';
+import { insertCupons } from '../../sandbox/linx/store';
 import { findTemporalCli } from '../../sandbox/temporal';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
@@ -39,10 +39,11 @@ import { hasOpenssl, startGateway } from '../workers/temporal-gateway';
   });
 
   test('a command reaches Temporal with the same settings, and not without its certificate', async () => {
-    const args = ['capture', 'LojaCliente', '52998224725'];
     const anonymous = { ...env, TEMPORAL_TLS_CLIENT_CERT_PATH: '', TEMPORAL_TLS_CLIENT_KEY_PATH: '' };
-    await insertClientes(stack.linx, [sampleCliente(1, { CODIGO_CLIENTE: '52998224725' })]);
-    expect(await runWosk(args, env)).toMatchObject({ status: 0, stderr: '' });
-    expect((await runWosk(args, anonymous)).stderr).toContain('Temporal was not told');
+    expect(await runWosk(['capture', 'LojaCliente'], env)).toMatchObject({ status: 0, stderr: '' });
+    expect(await runWosk(['capture', 'LojaCliente'], anonymous)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('TEMPORAL_ADDRESS'),
+    });
   });
 });

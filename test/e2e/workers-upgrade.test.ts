@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markClienteIntegrado, markCupomIntegrado } from '../../sandbox/linx/store';
 import { hasRelease, NO_RELEASE, RELEASE, releasedWosk } from '../support/release';
-import { eventsOf, rests, statusOf } from '../support/runs';
+import { eventsOf, rests, statusOf, textOf } from '../support/runs';
 import { startBlackBox } from '../support/stack';
 import { backUp } from '../support/stores';
 import { until } from '../support/until';
@@ -24,6 +24,7 @@ const LEFT = {
   cycle2: error('cycle'),
   duplicate: error('duplicate'),
   sending: { situacao: 1 },
+  answered: { situacao: 1 },
   busy: error('unreachable'),
   pending: { situacao: 0 },
   released: {},
@@ -46,7 +47,9 @@ async function leaveWorkUnfinished(release) {
   const leaves = async (...docs) => {
     for (const doc of docs) await stack.cupomReaches(doc, LEFT[doc]);
   };
-  stack.protheus.script(({ body }) => ANSWERS[body?.LQ_DOC]);
+  let answer;
+  const answers = { ...ANSWERS, answered: new Promise((resolve) => (answer = resolve)) };
+  stack.protheus.script(({ body }) => answers[body?.LQ_DOC]);
   stack.illi.script(({ key }) => (key === REJECTED.CODIGO_CLIENTE ? ANSWERS.rejected : undefined));
   const worker = await stack.startWorker([], { PROTHEUS_TIMEOUT: '10m' }, release);
 
@@ -79,8 +82,8 @@ async function leaveWorkUnfinished(release) {
   );
   await stack.reaches(DELIVERED.CODIGO_CLIENTE, 2);
   await stack.reaches(REJECTED.CODIGO_CLIENTE, error('rejected'));
-  await stack.sell({ doc: 'sending' });
-  await until(() => stack.protheus.postsOf('sending') === 1);
+  await stack.sell({ doc: 'sending' }, { doc: 'answered' });
+  await until(() => stack.protheus.postsOf('sending') + stack.protheus.postsOf('answered') === 2);
   await stack.sell({ doc: 'busy' });
   await until(() => stack.protheus.postsOf('busy') > 0);
 
@@ -91,7 +94,15 @@ async function leaveWorkUnfinished(release) {
   await leaves('busy', 'pending', 'sending');
   await stack.reaches(PENDING.CODIGO_CLIENTE, 0);
   await rests(stack.run(await stack.item('01SD0001-cliente')));
+
+  // The ledger fails just as Protheus answers, so that only the run's history has that verdict.
+  const rename = (from, to) => stack.ledger.db.schema.alterTable(from).renameTo(to).execute();
+  await rename('wosk_attempt', 'out_of_reach');
+  answer();
+  const unrecorded = stack.run(await stack.item('01SD0001-answered'));
+  await until(async () => textOf(await eventsOf(unrecorded)).includes('"unrecorded"'));
   await worker.stop('SIGKILL');
+  await rename('out_of_reach', 'wosk_attempt');
   for (const simulator of [stack.protheus, stack.illi]) simulator.script();
   // Stands for the ten minutes that the dead worker's claim had to run.
   await stack.ledger.db
@@ -134,7 +145,8 @@ async function leaveWorkUnfinished(release) {
     expect(now.wosk_queue.map(kept).sort()).toEqual(left.tables.wosk_queue.map(kept).sort());
     for (const table of ['wosk_attempt', 'wosk_audit'])
       expect(now[table]).toEqual(expect.arrayContaining(left.tables[table].map((row) => expect.objectContaining(row))));
-    for (const doc of Object.keys(LEFT).filter((doc) => doc !== 'sending')) await stack.cupomReaches(doc, LEFT[doc]);
+    for (const doc of Object.keys(LEFT).filter((doc) => LEFT[doc].situacao !== 1))
+      await stack.cupomReaches(doc, LEFT[doc]);
     expect((await stack.json('status')).map(({ paused }) => paused)).toEqual([true, true, true]);
   });
 
