@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { saoPauloTime } from '../../activities/platform/time';
 import { seeded, type Random } from '../random';
 import { cupomParts, personName, withCheckDigit, type CupomParts, type SampleRow } from './sample-values';
@@ -16,6 +17,8 @@ export interface CupomOptions extends CupomParts {
   /** `YYYY-MM-DD`: today in São Paulo by default. */
   day?: string;
   header?: SampleRow;
+  /** Takes a share off each item. Sites differ on whether `LQ_VALMERC` is then before or after the discounts. */
+  discount?: { percent: number; header: 'gross' | 'net' };
   /** A return note with one item for each origin. It pays for half of the sale. */
   troca?: { origins: readonly Origin[]; doc?: string; serie?: string };
 }
@@ -40,6 +43,12 @@ const PRODUCTS = [
 ] as const;
 const ICMS = 20;
 
+interface Line {
+  product: (typeof PRODUCTS)[number];
+  quantity: number;
+  discount: number;
+}
+
 const reais = (centavos: number) => Math.round(centavos) / 100;
 const icmsOf = (centavos: number) => reais((centavos * ICMS) / 100);
 
@@ -58,13 +67,13 @@ function accessKey({ filial, ymd }: Sale, model: string, serie: string, doc: str
 }
 
 // prettier-ignore
-function itemRow(sale: Sale, { code, name, ncm, price }: (typeof PRODUCTS)[number], quantity: number): SampleRow {
-  const total = price * quantity;
+function itemRow(sale: Sale, { product: { code, name, ncm, price }, quantity, discount }: Line): SampleRow {
+  const total = price * quantity - discount;
   return {
     LR_FILIAL: sale.filial, LR_DOC: sale.doc, LR_SERIE: sale.serie, LR_CLIENTE: sale.cliente, LR_LOJA: sale.loja,
     LR_PRODUTO: code, LR_DESCRI: name, LR_POSIPI: ncm, LR_ORIGEM: '0', LR_UM: 'UN', LR_LOCAL: '01', LR_TES: '501',
     LR_CF: '5102', LR_CLASFIS: '000', LR_QUANT: quantity, LR_VRUNIT: reais(price), LR_PRCTAB: reais(price),
-    LR_VLRITEM: reais(total), LR_VALDESC: 0, LR_DESCPRO: 0, LR_BASEICM: reais(total), LR_PICM: ICMS,
+    LR_VLRITEM: reais(total), LR_VALDESC: reais(discount), LR_DESCPRO: 0, LR_BASEICM: reais(total), LR_PICM: ICMS,
     LR_VALICM: icmsOf(total),
   };
 }
@@ -116,11 +125,16 @@ export function sampleCupom(options: CupomOptions): SampleCupom {
     ymd: day.replaceAll('-', ''),
   };
 
-  const lines = Array.from({ length: items }, () => ({
-    product: random.pick(PRODUCTS),
-    quantity: 1 + random.below(2),
-  }));
-  const total = lines.reduce((sum, { product, quantity }) => sum + product.price * quantity, 0);
+  const lines = Array.from({ length: items }, (): Line => {
+    const [product, quantity] = [random.pick(PRODUCTS), 1 + random.below(2)];
+    return {
+      product,
+      quantity,
+      discount: Math.floor((product.price * quantity * (options.discount?.percent ?? 0)) / 100),
+    };
+  });
+  const gross = sumBy(lines, ({ product, quantity }) => product.price * quantity);
+  const total = gross - sumBy(lines, ({ discount }) => discount);
   const credit = options.troca ? Math.floor(total / 2) : 0;
   const troca = options.troca && trocaRows(sale, options.troca, credit);
 
@@ -132,13 +146,14 @@ export function sampleCupom(options: CupomOptions): SampleCupom {
     LQ_HORA: `${10 + random.below(12)}:${10 + random.below(50)}`, LQ_NUMCFIS: doc, LQ_ESPECIE: 'NFCE',
     LQ_KEYNFCE: accessKey(sale, '65', serie, doc), LQ_PDV: '001', LQ_OPERADO: 'C01', LQ_SITUA: 'RX', LQ_FORMPG: 'CC',
     LQ_CONDPG: 'CN', LQ_VENDTEF: 'S', LQ_PARCELA: parcelas, LQ_DINHEIR: 0, LQ_CARTAO: reais(total - credit),
-    LQ_VALMERC: reais(total), LQ_VLRTOT: reais(total), LQ_VLRLIQ: reais(total), LQ_VALBRUT: reais(total),
+    LQ_VALMERC: reais(options.discount?.header === 'gross' ? gross : total), LQ_VLRTOT: reais(total),
+    LQ_VLRLIQ: reais(total), LQ_VALBRUT: reais(total),
     LQ_VALICM: icmsOf(total), CREPROCESSA: 'N', NUMERO_FISCAL_TROCA: troca?.note.F1_DOC ?? null,
     SERIE_NF_ENTRADA: troca?.note.F1_SERIE ?? null, ...options.header,
   };
   return {
     header,
-    itens: lines.map(({ product, quantity }) => itemRow(sale, product, quantity)),
+    itens: lines.map((line) => itemRow(sale, line)),
     parcelas: split(total - credit, parcelas).map((share) => parcelaRow(sale, share, parcelas)),
     trocas: troca ? [troca.note] : [],
     trocaItens: troca?.items ?? [],

@@ -4,12 +4,13 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WOSK } from '../support/wosk';
 
 interface Member {
   child: ChildProcess;
   port?: number;
   ready?: boolean;
+  /** It was told to stop. */
+  dismissed?: boolean;
 }
 
 /** Real `wosk worker` processes, each started again when it ends, as a service manager would. */
@@ -19,18 +20,34 @@ export class Fleet {
   readonly crashes: string[] = [];
   lastError = '';
   private stopping = false;
+  /** Workers start only once this has resolved. */
+  private gate: Promise<unknown> = Promise.resolve();
   private readonly loops: Promise<void>[];
 
   constructor(
     size: number,
+    /** The build that the next worker runs. */
+    public command: string,
     private readonly folder: string,
     private readonly env: Record<string, string>,
-    private readonly onDeath: (pid: number) => void,
+    private readonly onDeath: (pid: number) => unknown,
   ) {
     this.loops = Array.from({ length: size }, () => this.supervise());
   }
 
   ready = () => [...this.members].filter(({ ready }) => ready);
+
+  /** Ends every worker, does `work`, and only then lets new ones start. */
+  async whileStopped(signal: NodeJS.Signals, work: () => unknown) {
+    const ended = [...this.members].map((member) => {
+      member.dismissed = true;
+      member.child.kill(signal);
+      return once(member.child, 'close');
+    });
+    const done = Promise.all(ended).then(work);
+    this.gate = done.catch(() => undefined);
+    await done;
+  }
 
   async stop() {
     this.stopping = true;
@@ -40,8 +57,8 @@ export class Fleet {
 
   private async supervise() {
     const log = (line: string) => appendFileSync(join(this.folder, 'workers.log'), `${line}\n`);
-    while (!this.stopping) {
-      const child = spawn(process.execPath, ['--require', join(__dirname, 'preload.cjs'), WOSK, 'worker'], {
+    for (; !this.stopping; await this.gate) {
+      const child = spawn(process.execPath, ['--require', join(__dirname, 'preload.cjs'), this.command, 'worker'], {
         cwd: this.folder,
         env: { PATH: process.env.PATH, TZ: process.env.TZ, FAULTS_FOLDER: this.folder, ...this.env },
       });
@@ -56,9 +73,9 @@ export class Fleet {
       });
       const [status, signal] = await once(child, 'close');
       this.members.delete(member);
-      this.onDeath(child.pid);
+      await this.onDeath(child.pid);
       log(`worker ${child.pid} ended with ${signal ?? status} ${errors}`);
-      if (signal === 'SIGKILL') continue;
+      if (signal === 'SIGKILL' || member.dismissed) continue;
       this.lastError = errors.trim();
       if (member.ready) this.crashes.push(`a worker ended by itself with ${signal ?? status}: ${this.lastError}`);
       await sleep(500);

@@ -2,12 +2,14 @@ import { setMaxListeners } from 'node:events';
 import { InvalidArgumentError, Option, program } from 'commander';
 import ms from 'ms';
 import pLimit from 'p-limit';
+import { hasRelease, NO_RELEASE, releasedWosk } from '../support/release';
 import { campaign } from './campaign';
-import { FAULTS, planOf, SAFEGUARDS } from './catalogue';
+import { DEPLOY, FAULTS, planOf } from './catalogue';
 import { CLIENTE_PAGE, TIMING } from './catalogue/fault';
 import { DESTINATIONS, outage } from './outage';
 import { describeRun, describeTotals, totalsOf } from './report';
-import { inWorld, type World } from './world';
+import { SAFEGUARDS } from './safeguards';
+import { inWorld, type World, type WorldOptions } from './world';
 
 const SHORT = { seeds: 1, cupons: 300 };
 /** No run outlasts this, beyond its outage, however slowly it keeps moving. */
@@ -46,19 +48,25 @@ const options = program
 const interrupted = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupted.abort());
 
-async function run(name: string, seed: number, settings: object, scenario: (world: World) => Promise<object>) {
+async function run(
+  name: string,
+  { seed, settings, command }: Partial<WorldOptions>,
+  scenario: (world: World) => Promise<object>,
+) {
   const started = Date.now();
   const tooLong = new AbortController();
   const limit = setTimeout(() => tooLong.abort(), LONGEST_RUN_MS + (options.outage ?? 0));
   const signal = AbortSignal.any([interrupted.signal, tooLong.signal]);
   setMaxListeners(0, signal);
   const patienceMs = options.patience ?? (options.outage ? 180_000 : 90_000);
-  const all = { ...settings, ...(options.without && { FAULTS_WITHOUT: options.without }) };
+  const removed = SAFEGUARDS[options.without];
+  const all = { ...settings, ...removed?.settings };
   const failure = (error) => ({
     violations: [`the run did not finish: ${signal.aborted ? 'interrupted, or out of time' : (error.stack ?? error)}`],
   });
 
-  const result = await inWorld({ seed, settings: all, patienceMs, signal }, async (world) => {
+  const result = await inWorld({ seed, settings: all, patienceMs, signal, command }, async (world) => {
+    await removed?.remove?.(world);
     const found = (await scenario(world).catch(failure)) as { violations: string[] };
     if (world.errors.length) found.violations.push(...failure(world.errors[0]).violations);
     world.evidence.keep = found.violations.length > 0 && !interrupted.signal.aborted;
@@ -74,15 +82,20 @@ function runSeeds() {
   const { seed: first = 1, seeds = options.seed ? 1 : 20, cupons, faults, only, without } = options;
   const turn = pLimit(options.parallel);
   return Array.from({ length: seeds }, (_, i) => first + i).map((seed) => {
-    const plan = [...(only ?? planOf(seed, faults)), ...(without ? [SAFEGUARDS[without]] : [])];
-    const start = () => run(`seed ${seed}`, seed, QUICK, (world) => campaign(world, cupons, plan));
+    const planned = [...(only ?? planOf(seed, faults)), ...(without ? SAFEGUARDS[without].faults : [])];
+    const plan = planned.filter((name) => name !== DEPLOY || hasRelease);
+    if (plan.length < planned.length) console.error(`Left out: ${DEPLOY} ${NO_RELEASE}.`);
+    const start = async () => {
+      const command = plan.includes(DEPLOY) ? await releasedWosk() : undefined;
+      return run(`seed ${seed}`, { seed, settings: QUICK, command }, (world) => campaign(world, cupons, plan));
+    };
     return turn(() => (interrupted.signal.aborted ? undefined : start()));
   });
 }
 
 const runOutages = () =>
   DESTINATIONS.map((name) =>
-    run(`${name} down`, options.seed ?? 1, {}, (world) => outage(world, name, options.outage)),
+    run(`${name} down`, { seed: options.seed ?? 1 }, (world) => outage(world, name, options.outage)),
   );
 
 async function main() {

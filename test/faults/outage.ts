@@ -24,7 +24,8 @@ export async function outage(world: World, destination: (typeof DESTINATIONS)[nu
 
   await tradeFor(world.patienceMs, () => protheus.accepted.length >= WARM_UP_SALES && illi.accepted.length > 0);
   // Only the moment of the fall excuses an unknown outcome.
-  await world.disturbing(destination, async () => (destination === 'illi' ? proxies.illi.cut() : protheus.down()));
+  const scene = { ...world, strike: { name: `${destination}-outage` } };
+  await scene.disturbing(destination, async () => (destination === 'illi' ? proxies.illi.cut() : protheus.down()));
   await tradeFor(ms);
   const waiting = await backlog();
   await (destination === 'illi' ? proxies.illi.mend() : protheus.up());

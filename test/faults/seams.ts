@@ -2,10 +2,9 @@ import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 
 export interface Testimony {
-  event: 'seam' | 'blocked' | 'claiming' | 'not claimed' | 'exchange' | 'recorded';
-  /** A seam, a database, or a cupom's number. */
+  event: 'seam' | 'blocked' | 'claimed' | 'answered' | 'recorded';
+  /** A seam, a database, or an item's token. */
   about: string;
-  detail?: 'answered' | 'in doubt';
   pid: number;
   at: number;
 }
@@ -16,9 +15,9 @@ export class Seams {
     writeFileSync(join(folder, 'witness.log'), '');
   }
 
-  set(flag: string, filter = '') {
+  set(flag: string, subject = '') {
     const path = join(this.folder, flag);
-    writeFileSync(`${path}.new`, filter);
+    writeFileSync(`${path}.new`, subject);
     renameSync(`${path}.new`, path);
   }
 

@@ -23,6 +23,12 @@ export interface Sale {
   inCycle?: boolean;
   /** The customer that LINX gave it after it was claimed and may have been posted. */
   correctedTo?: string;
+  /** LINX changed its amounts after it was delivered. `rows` stay as they were sent. */
+  changedAfterDelivery?: boolean;
+  /** Flagged in LINX by another program, which may have posted it. */
+  stranger?: boolean;
+  /** A restore took back what the ledger knew of it. */
+  forgotten?: boolean;
 }
 
 /** Writes to LINX as the shops do, and remembers the truth. */
@@ -74,12 +80,15 @@ export class Shop {
   }
 
   /** Makes a sale, which `sell` then writes. */
-  draft({ origins = [], ...given }: Partial<Sale> = {}): Sale {
+  draft({ origins = [], ...given }: Partial<Sale> = {}, more: Partial<CupomOptions> = {}): Sale {
     const { doc = this.nextDoc(), filial = origins[0]?.filial ?? this.random.pick(BRANCHES), cliente = '' } = given;
     const options: CupomOptions = { doc, filial, cliente, items: 1 + this.random.below(4) };
     options.parcelas = 1 + this.random.below(3);
+    if (this.random.below(3) === 0)
+      options.discount = { percent: this.random.pick([7, 30, 50]), header: this.random.pick(['gross', 'net']) };
+    if (given.stranger) options.header = { CAPTURADO_ISNAPP: 1 };
     if (origins.length) options.troca = { origins: origins.map(({ doc, filial }) => ({ doc, filial })) };
-    const sale = { ...given, doc, filial, cliente, origins, rows: sampleCupom(options) };
+    const sale = { ...given, doc, filial, cliente, origins, rows: sampleCupom({ ...options, ...more }) };
     this.sales.set(doc, sale);
     return sale;
   }
@@ -89,9 +98,14 @@ export class Shop {
     return this.write((linx) => store.insertCupons(linx, parts));
   }
 
-  async addLines(sale: Sale) {
-    await this.write((linx) => store.insertCupons(linx, [{ ...sale.rows, header: undefined }]));
-    sale.linesMissing = false;
+  addLines = (lines: Partial<SampleCupom>) => this.write((linx) => store.insertCupons(linx, [lines]));
+
+  /** Adds freight to a sale, and clears its flag as the shop's program does after an edit. */
+  addFreight({ doc, rows: { header } }: Sale) {
+    const changes = { LQ_FRETE: 15, LQ_VLRTOT: Number(header.LQ_VLRTOT) + 15, CAPTURADO_ISNAPP: 0 };
+    return this.write((linx) =>
+      linx.db.updateTable(store.TABLE.header).set(changes).where('LQ_DOC', '=', doc).execute(),
+    );
   }
 
   /** Gives a sale another customer in LINX, and gives its rows as they now are. */

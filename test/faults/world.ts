@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { openLedger } from '../../activities/ledger/ledger';
 import type { Behaviour } from '../../sandbox/behaviours';
 import { startIlli } from '../../sandbox/illi';
 import { markCupomIntegrado } from '../../sandbox/linx/store';
@@ -13,15 +12,20 @@ import { seeded } from '../../sandbox/random';
 import { startTemporal } from '../../sandbox/temporal';
 import { freshLedgerUrl } from '../support/ledger';
 import { freshLinx } from '../support/linx';
+import { plainSql } from '../support/stores';
 import { until } from '../support/until';
+import { runWosk, WOSK } from '../support/wosk';
+import type { Strike } from './catalogue/fault';
 import { Fleet } from './fleet';
 import { startProxy } from './proxy';
 import { Seams } from './seams';
 import { FOLLOW_UP_SETTINGS, FOLLOW_UP_TABLE, isHidden, Shop, type Sale } from './shop';
 
 export type World = Awaited<ReturnType<typeof buildWorld>>;
-/** Says how a request goes wrong, or gives nothing to leave it for a later one. */
-export type Trap<T> = (subject: T) => Behaviour | undefined;
+/** `refuses` is the truth behind a reply in any shape: the destination turned the record down, and said so. */
+export type Answer = Behaviour & { refuses?: boolean; strike?: Strike };
+/** Says how a request goes wrong, or gives nothing to leave it alone. */
+export type Trap<T> = (subject: T) => Answer | undefined;
 
 export interface WorldOptions {
   seed: number;
@@ -29,10 +33,12 @@ export interface WorldOptions {
   /** How long to wait, with nothing moving, before giving up. */
   patienceMs: number;
   signal: AbortSignal;
+  /** The build that the workers run at first. */
+  command?: string;
 }
 
 export const CALLBACK_TOKEN = 'faults-callback';
-const WORKERS = 2;
+export const WORKERS = 2;
 
 /** Builds everything that one seed runs against, and takes it all down again, whatever happens. */
 export async function inWorld<T>(options: WorldOptions, work: (world: World) => Promise<T>): Promise<T> {
@@ -44,7 +50,8 @@ export async function inWorld<T>(options: WorldOptions, work: (world: World) => 
   }
 }
 
-async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, defer: (step: () => unknown) => void) {
+async function buildWorld(options: WorldOptions, defer: (step: () => unknown) => void) {
+  const { seed, settings, patienceMs, signal, command = WOSK } = options;
   const folder = await mkdtemp(join(tmpdir(), `wosk-faults-${seed}-`));
   const evidence = { folder, keep: false };
   defer(() => evidence.keep || rm(folder, { recursive: true, force: true }));
@@ -53,9 +60,9 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
     defer(proxy.cut);
     return proxy;
   };
-  /** A database server is reached through a proxy. The preload stands in for one on a SQLite file. */
+  /** A database server is reached through a proxy. A SQLite file has none. */
   const database = async (direct: string, usualPort: number) => {
-    if (direct.startsWith('sqlite:')) return { url: direct, proxy: undefined };
+    if (direct.startsWith('sqlite:')) return { url: direct, file: direct.slice('sqlite:'.length) };
     const url = new URL(direct);
     const server = { host: url.hostname, port: Number(url.port || usualPort) };
     const proxy = await proxyTo(() => server);
@@ -112,7 +119,7 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
   const spring = <T>(set: Set<Trap<T>>, subject: T) => {
     for (const trap of set) {
       const behaviour = trap(subject);
-      if (behaviour) return (set.delete(trap), behaviour);
+      if (behaviour) return behaviour;
     }
   };
   illi.script(({ key }) => spring(traps.illi, key));
@@ -136,7 +143,7 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
   protheus.callbackTo({ url: callbackUrl, token: CALLBACK_TOKEN });
 
   /** When something was broken that can leave a POST in doubt. `pid` narrows it to one worker. */
-  const disturbances: { what: string; from: number; to: number; pid?: number }[] = [];
+  const disturbances: { what: string; from: number; to: number; pid?: number; strike?: Strike }[] = [];
   const seams = new Seams(folder);
   const followUp = (name) => `INSERT INTO ${FOLLOW_UP_TABLE} VALUES ('${name}', :filial, :doc, :cliente)`;
   const env = {
@@ -152,21 +159,49 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
     CALLBACK_TOKEN,
     ...settings,
   };
-  const died = (pid: number) => disturbances.push({ what: 'worker', pid, from: Date.now(), to: Date.now() });
-  const fleet = new Fleet(WORKERS, folder, env, died);
+  const [afterDeath, afterRestore]: (() => unknown)[][] = [[], []];
+  const fleet = new Fleet(WORKERS, command, folder, env, (pid) => {
+    disturbances.push({ what: 'worker', pid, from: Date.now(), to: Date.now() });
+    return Promise.allSettled(afterDeath.map((step) => step()));
+  });
   defer(() => fleet.stop());
   await until(() => signal.aborted || fleet.ready().length === WORKERS, 180_000).catch(() => {
     throw new Error(`The workers did not start. ${fleet.lastError}`);
   });
-  const ledger = await openLedger(store.url);
-  defer(() => ledger.close());
+  const ledger = { db: plainSql(store.url) };
+  defer(() => ledger.db.destroy());
+  const itemOf = ({ doc }: Sale) =>
+    ledger.db
+      .selectFrom('wosk_queue')
+      .select(['token', 'situacao', 'cause'])
+      .where('document', '=', doc)
+      .executeTakeFirst();
 
   const pause = (ms: number) => sleep(ms, undefined, { signal });
   const locks = new Map<string, pLimit.Limit>();
 
   return {
     ...{ seed, signal, patienceMs, evidence, shop, ledger, temporal, illi, protheus, fleet, proxies, seams },
-    ...{ traps, callbackUrl, disturbances, background, errors, later, pause },
+    ...{
+      traps,
+      callbackUrl,
+      disturbances,
+      background,
+      errors,
+      later,
+      pause,
+      databases,
+      afterDeath,
+      afterRestore,
+      defer,
+      itemOf,
+    },
+
+    /** Runs a command as an operator does, from a machine that the network's faults do not reach. */
+    wosk(...args: string[]) {
+      const direct = { LINX_URL: source.url, LEDGER_URL: store.url, TEMPORAL_ADDRESS: temporal.server.address };
+      return runWosk(args, { ...env, ...direct }, fleet.command);
+    },
 
     /** One fault at a time on each thing, so that one's end does not mend another. */
     alone<T>(thing: string, work: () => Promise<T>): Promise<T> {
@@ -175,7 +210,7 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
     },
 
     async disturbing<T>(what: string, work: () => Promise<T>, pid?: number): Promise<T> {
-      const disturbance = { what, pid, from: Date.now(), to: Infinity };
+      const disturbance = { what, pid, from: Date.now(), to: Infinity, strike: this.strike };
       disturbances.push(disturbance);
       return work().finally(() => (disturbance.to = Date.now()));
     },
@@ -191,9 +226,8 @@ async function buildWorld({ seed, settings, patienceMs, signal }: WorldOptions, 
     },
 
     /** An unreachable cupom is retried by itself, so it counts as pending. */
-    async situacaoOf({ doc }: Sale) {
-      const query = ledger.db.selectFrom('wosk_queue').select(['situacao', 'cause']).where('document', '=', doc);
-      const item = await query.executeTakeFirst();
+    async situacaoOf(sale: Sale) {
+      const item = await itemOf(sale);
       return item?.cause === 'unreachable' ? 0 : item?.situacao;
     },
   };

@@ -1,10 +1,8 @@
 import type { Behaviour, CallbackPlan } from '../../../sandbox/behaviours';
 import type { Random } from '../../../sandbox/random';
 import { isHidden, type Sale } from '../shop';
-import { CALLBACK_TOKEN, type World } from '../world';
-import { sprung, TIMING, type Fault } from './fault';
-
-const coin = (random: Random) => random.below(2) === 0;
+import { CALLBACK_TOKEN, type Answer } from '../world';
+import { coin, lay, sprung, TIMING, type Fault, type Scene } from './fault';
 
 /** Ways to spoil one reply, for a caller that waits `timeout`. */
 const SPOILT: Record<string, (random: Random, timeout: number) => Behaviour> = {
@@ -16,11 +14,15 @@ const SPOILT: Record<string, (random: Random, timeout: number) => Behaviour> = {
   'commit-then-drop': () => ({ kind: 'drop', commit: true }),
 };
 
-const nextCupom = (world: World, behaviour: Behaviour, suits = (sale: Sale) => !sale.staged) =>
-  sprung(world, world.traps.protheus, (sale) => (suits(sale) ? behaviour : undefined));
+/** Spoilt replies in a row would each fail a trial, and add up to an outage of minutes. Other faults stage outages. */
+const isWell = ({ protheus }: Scene) =>
+  protheus.requests.slice(-4).every(({ behaviour }) => !(behaviour as Answer)?.strike);
+
+const nextCupom = (world: Scene, answer: Answer, suits = (sale: Sale) => !sale.staged) =>
+  sprung(world, world.traps.protheus, (sale) => (suits(sale) && isWell(world) ? answer : undefined));
 
 /** The customer is edited while its request is in doubt, so that the old version may land over the new one. */
-const nextCliente = (world: World, behaviour: Behaviour) =>
+const nextCliente = (world: Scene, behaviour: Behaviour) =>
   world.shop.addClientes(1).then(([code]) =>
     sprung(world, world.traps.illi, (key) => {
       if (key !== code) return undefined;
@@ -30,10 +32,10 @@ const nextCliente = (world: World, behaviour: Behaviour) =>
   );
 
 /** On a cupom that Protheus's view never shows, so that only the callback can settle it. */
-const callback = (world: World, plan: CallbackPlan) =>
+const callback = (world: Scene, plan: CallbackPlan) =>
   nextCupom(world, { kind: 'callback', ...plan }, ({ staged, doc }) => !staged && isHidden(doc));
 
-async function unknownId(world: World, random: Random) {
+async function unknownId(world: Scene, random: Random) {
   const body = JSON.stringify({ ZB_FILIAL: '01SD0001', ZB_ID: `9${random.digits(8)}`, Mensagem: 'OK' });
   const headers = { 'content-type': 'application/json', authorization: `Bearer ${CALLBACK_TOKEN}` };
   return world.waitFor(() =>
@@ -45,12 +47,14 @@ async function unknownId(world: World, random: Random) {
 }
 
 /** Two new branches each get the first `ZB_ID`, and opposite verdicts. */
-async function oneIdTwoBranches(world: World) {
+async function oneIdTwoBranches(world: Scene) {
   const { shop, protheus, traps } = world;
   let when: CallbackPlan['when'] = 'held';
   const pair = [undefined, 'Produto sem cadastro'].map((reject) => {
     const sale = shop.draft({ doc: shop.hiddenDoc(), filial: shop.newBranch(), staged: true });
-    traps.protheus.add((posted) => (posted === sale ? { kind: 'callback', when, reject } : undefined));
+    lay(world, traps.protheus, (posted) =>
+      posted === sale ? { kind: 'callback', when, reject, refuses: Boolean(reject) } : undefined,
+    );
     return sale;
   });
   await shop.sell(...pair);
@@ -69,7 +73,7 @@ export const DESTINATION_FAULTS: Record<string, Fault> = {
     ]),
   ),
   'protheus-busy': (world, random) => nextCupom(world, { kind: 'raw', status: random.pick([401, 429, 503]) }),
-  'protheus-rejects': (world) => nextCupom(world, { kind: 'reject', message: 'Produto sem cadastro' }),
+  'protheus-rejects': (world) => nextCupom(world, { kind: 'reject', message: 'Produto sem cadastro', refuses: true }),
   'protheus-down': (world, random) =>
     world.alone('protheus', async () => {
       const { protheus } = world;

@@ -1,8 +1,20 @@
+import type { Behaviour } from '../../../sandbox/behaviours';
 import type { Random } from '../../../sandbox/random';
-import type { World } from '../world';
+import type { Sale } from '../shop';
+import type { Trap, World } from '../world';
+
+/** One use of a fault. Each cupom that is left for a person is laid to one. */
+export interface Strike {
+  name: string;
+  /** How long it kept a destination failing. D6 allows trials during that time. */
+  outageMs?: number;
+}
+
+/** The world, as one strike acts on it. */
+export type Scene = World & { strike: Strike };
 
 /** Does its harm, mends it, and says whether it really struck. */
-export type Fault = (world: World, random: Random) => Promise<boolean>;
+export type Fault = (world: Scene, random: Random) => Promise<boolean>;
 
 /** Short waits, so that a seed meets every timeout. The faults below are measured against them. */
 export const TIMING = {
@@ -18,14 +30,17 @@ export const TIMING = {
   RETRY_MOST: 1000,
 };
 export const CLIENTE_PAGE = 100;
+export const CUPONS = 'ProtheusCupomFiscal';
 
-/** Arms a seam of preload.cjs, and waits for a worker to meet it. Gives that worker's pid. */
-export function atSeam(world: World, seam: string, filter = '', provoke?: () => Promise<unknown>) {
+export const coin = (random: Random) => random.below(2) === 0;
+
+/** Arms a seam of preload.cjs for a service or a token, and waits for a worker to meet it. Gives that worker's pid. */
+export function atSeam(world: Scene, seam: string, subject: string, provoke?: () => Promise<unknown>) {
   return world.alone(seam, async () => {
     const { seams } = world;
     const met = () => seams.testimony().filter(({ event, about }) => event === 'seam' && about === seam);
     const before = met().length;
-    seams.set(seam, filter);
+    seams.set(seam, subject);
     await provoke?.();
     await world.waitFor(() => !seams.isSet(seam) && met().length > before);
     seams.clear(seam);
@@ -33,9 +48,27 @@ export function atSeam(world: World, seam: string, filter = '', provoke?: () => 
   });
 }
 
-/** Waits until the trap has sprung. */
-export async function sprung<T>(world: World, traps: Set<T>, trap: T): Promise<boolean> {
-  traps.add(trap);
-  await world.waitFor(() => !traps.has(trap));
-  return !traps.delete(trap);
+/** Lets `trap` answer one request, and waits until it has. */
+export async function sprung<T>(world: Scene, traps: Set<Trap<T>>, trap: Trap<T>): Promise<boolean> {
+  let answer: Behaviour;
+  const remove = lay(world, traps, (subject) => (answer ? undefined : (answer = trap(subject))));
+  return world.waitFor(() => answer).finally(remove);
+}
+
+/** Lets `trap` answer every request that it chooses to. Gives the function that removes it. */
+export function lay<T>({ strike }: Scene, traps: Set<Trap<T>>, trap: Trap<T>) {
+  const signed = (subject: T) => {
+    const answer = trap(subject);
+    return answer && { ...answer, strike };
+  };
+  traps.add(signed);
+  return () => traps.delete(signed);
+}
+
+/** Sells a cupom that Protheus's view will never show, and has its first POST answered in this way. */
+export async function sellAnswered(world: Scene, answer: (sale: Sale) => Behaviour, given: Partial<Sale> = {}) {
+  const sale = world.shop.draft({ doc: world.shop.hiddenDoc(), staged: true, ...given });
+  const posted = sprung(world, world.traps.protheus, (subject) => (subject === sale ? answer(sale) : undefined));
+  const [, struck] = await Promise.all([world.shop.sell(sale), posted]);
+  return struck ? sale : undefined;
 }

@@ -1,12 +1,22 @@
 import { DESTINATION_FAULTS } from './destinations';
+import { deploy, ledgerRestored } from './installation';
+import { MISLEADING_FAULTS, OUTAGE_FAULTS } from './misleading';
 import { SERVER_FAULTS, WORKER_FAULTS } from './processes';
 import { BULK_FAULTS, SOURCE_FAULTS } from './source';
 
 const CHEAP_FAULTS = { ...DESTINATION_FAULTS, ...SOURCE_FAULTS };
-export const FAULTS = { ...WORKER_FAULTS, ...SERVER_FAULTS, ...BULK_FAULTS, ...CHEAP_FAULTS };
-
-/** The fault that each safeguard is there for. */
-export const SAFEGUARDS = { claim: 'kill-before-record', overlap: 'late-commit', 'callback-store': 'callback-early' };
+/** These two stop every worker. The first opens a seed, and the second ends one. */
+export const [DEPLOY, RESTORE] = ['deploy-from-release', 'ledger-restored'];
+const INSTALLATION_FAULTS = { [DEPLOY]: deploy, [RESTORE]: ledgerRestored };
+export const FAULTS = {
+  ...WORKER_FAULTS,
+  ...SERVER_FAULTS,
+  ...BULK_FAULTS,
+  ...OUTAGE_FAULTS,
+  ...INSTALLATION_FAULTS,
+  ...MISLEADING_FAULTS,
+  ...CHEAP_FAULTS,
+};
 
 /** A seed's faults. Each family is dealt in turn, so that a few seeds in a row cover the whole catalogue. */
 export function planOf(seed: number, count: number): string[] {
@@ -15,10 +25,13 @@ export function planOf(seed: number, count: number): string[] {
     const [from, to] = [seed - 1, seed].map((dealt) => Math.floor(dealt * share));
     return Array.from({ length: to - from }, (_, i) => names[(from + i) % names.length]);
   };
-  const costly = [
+  const chosen = [
     deal(WORKER_FAULTS, count / 8),
     deal(SERVER_FAULTS, count / 16),
     deal(BULK_FAULTS, count / 80),
+    deal(OUTAGE_FAULTS, count / 32),
+    deal(INSTALLATION_FAULTS, count / 80),
+    deal(MISLEADING_FAULTS, count / 4),
   ].flat();
-  return [...costly, ...deal(CHEAP_FAULTS, count - costly.length)];
+  return [...chosen, ...deal(CHEAP_FAULTS, count - chosen.length)];
 }

@@ -1,12 +1,13 @@
+import { chunk } from 'es-toolkit';
 import { epochOf, timestamp } from '../../../activities/platform/time';
+import { insertRows, TABLE } from '../../../sandbox/linx/store';
 import type { Sale } from '../shop';
-import type { World } from '../world';
-import { atSeam, CLIENTE_PAGE, TIMING, type Fault } from './fault';
+import { CLIENTE_PAGE, CUPONS, TIMING, type Fault, type Scene } from './fault';
 
 const STAMP = 'DATA_PARA_TRANSFERENCIA';
 
 /** A row appears with a stamp older than one that ILLI already has, so the cursor is past it. */
-async function lateCommit(world: World) {
+async function lateCommit(world: Scene) {
   const { shop, illi } = world;
   let passed: number;
   const found = await world.waitFor(async () => {
@@ -20,20 +21,22 @@ async function lateCommit(world: World) {
   return found;
 }
 
-/** Capture is held between two pages of one stamp, while rows on both sides of its cursor move. */
-async function editedWhilePaging(world: World) {
-  const { shop } = world;
-  let codes: string[];
-  // A whole second is a tick of both engines, so the cursor will hold exactly this text.
-  const stamp = timestamp(Math.ceil(epochOf(await shop.write((linx) => linx.now())) / 1000) * 1000 + 1000);
-  const held = await atSeam(world, 'between-pages', stamp, async () => {
-    codes = await shop.addClientes(2.5 * CLIENTE_PAGE, { [STAMP]: stamp });
+/** Capture is slowed between the pages of one stamp, while rows on both sides of its cursor move. */
+function editedWhilePaging(world: Scene) {
+  const { shop, seams, ledger } = world;
+  return world.alone('paging', async () => {
+    seams.set('slow when enqueued', 'LojaCliente');
+    const codes = await shop.addClientes(2.5 * CLIENTE_PAGE);
+    const items = ledger.db.selectFrom('wosk_queue').select('token').where('chave', 'in', codes);
+    let captured = 0;
+    await world.waitFor(async () => (captured = (await items.execute()).length));
+    for (const code of codes.filter((_, i) => i % 10 === 0)) await shop.editCliente(code);
+    seams.clear('slow when enqueued');
+    return captured > 0 && captured < codes.length;
   });
-  for (const code of codes.filter((_, i) => i % 10 === 0)) await shop.editCliente(code);
-  return Boolean(held);
 }
 
-async function correctedCustomer(world: World, afterDelivery: boolean) {
+async function correctedCustomer(world: Scene, afterDelivery: boolean) {
   const { shop } = world;
   const [wrong, right] = [shop.newCode(), shop.newCode()];
   await shop.integrate(right, ...(afterDelivery ? [wrong] : []));
@@ -50,6 +53,25 @@ async function correctedCustomer(world: World, afterDelivery: boolean) {
   return true;
 }
 
+/** Protheus's view is reloaded while reconcile runs, and LINX holds cupons that another program has flagged. */
+function viewEmpties(world: Scene) {
+  const { shop } = world;
+  return world.alone('view', async () => {
+    await shop.sell(...[1, 2, 3].map(() => shop.draft({ stranger: true, staged: true })));
+    await world.waitFor(() => world.protheus.accepted.length);
+    const rows = await shop.write((linx) =>
+      linx.transaction(async (tx) => {
+        const all = await tx.selectFrom(TABLE.cupomIntegrado).selectAll().execute();
+        await tx.deleteFrom(TABLE.cupomIntegrado).execute();
+        return all;
+      }),
+    );
+    const { status } = await world.wosk('reconcile', CUPONS);
+    await shop.write((linx) => insertRows(linx, TABLE.cupomIntegrado, rows));
+    return status !== 1;
+  });
+}
+
 export const SOURCE_FAULTS: Record<string, Fault> = {
   'late-commit': lateCommit,
   'edited-while-paging': editedWhilePaging,
@@ -59,9 +81,33 @@ export const SOURCE_FAULTS: Record<string, Fault> = {
     await world.shop.sell(sale);
     const captured = await world.waitFor(async () => (await world.situacaoOf(sale)) !== undefined);
     await world.pause(random.below(2 * TIMING.CUPOM_SETTLE));
-    await world.shop.addLines(sale);
+    await world.shop.addLines({ ...sale.rows, header: undefined });
+    sale.linesMissing = false;
     return captured;
   },
+  /** At half price, the discounts of the first lines add up to the price of those that are still missing. */
+  async 'lines-one-by-one'(world, random) {
+    const discount = { percent: 50, header: random.pick(['gross', 'net'] as const) };
+    const sale = world.shop.draft({ linesMissing: true, staged: true }, { items: 4, discount });
+    await world.shop.sell(sale);
+    const captured = await world.waitFor(() => world.itemOf(sale));
+    await world.shop.addLines({ parcelas: sale.rows.parcelas });
+    for (const itens of chunk(sale.rows.itens, 1)) {
+      await world.pause(TIMING.RECHECK_INTERVAL + 500);
+      await world.shop.addLines({ itens });
+    }
+    sale.linesMissing = false;
+    return captured;
+  },
+  async 'changed-after-delivery'(world) {
+    const sale = world.shop.draft({ doc: world.shop.shownDoc(), staged: true });
+    await world.shop.sell(sale);
+    await world.waitFor(async () => [2, 4].includes(await world.situacaoOf(sale)));
+    if ((await world.situacaoOf(sale)) !== 2) return false;
+    await world.shop.addFreight(sale);
+    return (sale.changedAfterDelivery = true);
+  },
+  'view-empties': viewEmpties,
   async 'troca-cycle'({ shop }) {
     const first = shop.draft({ staged: true });
     const second = shop.draft({ origins: [first], inCycle: true, staged: true });

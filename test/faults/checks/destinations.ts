@@ -2,8 +2,8 @@ import type { SampleCupom } from '../../../sandbox/linx/samples';
 import { FOLLOW_UP_SETTINGS, type Sale } from '../shop';
 import type { Evidence } from './evidence';
 
-const NEVER_SENT = ['NUMERO_FISCAL_TROCA', 'SERIE_NF_ENTRADA', 'D1_FILORI'];
-const NOT_RUN = [401, 429, 503];
+const NEVER_SENT = ['NUMERO_FISCAL_TROCA', 'SERIE_NF_ENTRADA', 'D1_FILORI', 'CAPTURADO_ISNAPP'];
+export const NOT_RUN = [401, 429, 503];
 
 /** A row's filled fields as text, with dates as Protheus writes them. Blank and zero stand for a column left out. */
 function canonical(row: object): string {
@@ -21,9 +21,7 @@ function sameValues({ header, itens, parcelas, trocas, trocaItens }: SampleCupom
   return text(sent) === text([header, ...itens, ...parcelas, ...trocas, ...trocaItens]);
 }
 
-export function wasRejected({ postsOf, callbackOf }: Evidence, { doc }: Sale): boolean {
-  return postsOf.get(doc)?.at(-1).behaviour?.kind === 'reject' || callbackOf.get(doc)?.plan.reject !== undefined;
-}
+export const wasRejected = ({ postsOf }: Evidence, { doc }: Sale) => postsOf.get(doc)?.at(-1).behaviour?.refuses;
 
 /** An origin counts as there once the ledger or Protheus's view says so: one of unknown outcome holds its trocas. */
 export function missingOrigins({ itemsOf, shown }: Evidence, { origins }: Sale): Sale[] {
@@ -38,7 +36,8 @@ export function* exactlyOnce(evidence: Evidence) {
   const { sales } = world.shop;
   for (const [doc, posts] of postsOf) {
     if (!sales.has(doc)) yield `cupom ${doc} was posted, and no shop sold it`;
-    const mayHaveRun = posts.findIndex(({ status }) => !NOT_RUN.includes(status));
+    if (sales.get(doc)?.stranger) yield `cupom ${doc} was posted, though another program had flagged it`;
+    const mayHaveRun = posts.findIndex(({ status, behaviour }) => !NOT_RUN.includes(status) && !behaviour?.refuses);
     if (mayHaveRun >= 0 && mayHaveRun < posts.length - 1)
       yield `cupom ${doc} was posted again after a POST that may have run (${posts.length} POSTs)`;
   }
@@ -49,6 +48,7 @@ export function* exactlyOnce(evidence: Evidence) {
       if (!sameValues(sale.rows, kept.get(doc).body)) yield `cupom ${doc} is in Protheus with other values than LINX's`;
       continue;
     }
+    if (sale.stranger || (sale.forgotten && !itemsOf.has(doc))) continue;
     const held = sale.linesMissing || lacksCliente(evidence, sale) || missingOrigins(evidence, sale).length;
     const unknown = itemsOf.get(doc)?.some(({ cause }) => cause === 'outcome unknown');
     if (!held && !unknown && !wasRejected(evidence, sale)) yield `cupom ${doc} is valid and is not in Protheus`;
@@ -83,7 +83,7 @@ export function* newestInIlli({ world: { shop, illi }, clientes, cfops }: Eviden
   }
 }
 
-export function* followUpsRan({ cupons, followUps }: Evidence) {
+export function* followUpsRan({ cupons, followUps, world }: Evidence) {
   const owed = new Set(
     cupons
       .filter(({ situacao }) => situacao === 2)
@@ -92,5 +92,7 @@ export function* followUpsRan({ cupons, followUps }: Evidence) {
   );
   const ran = new Set(followUps.map(({ NAME, FILIAL, DOC, CLIENTE }) => `${NAME} ${FILIAL}-${DOC}-${CLIENTE}`));
   for (const followUp of owed) if (!ran.has(followUp)) yield `${followUp} has not run`;
-  for (const followUp of ran) if (!owed.has(followUp)) yield `${followUp} ran for a cupom that is no success`;
+  const forgotten = (followUp: string) => world.shop.sales.get(followUp.split('-')[1]).forgotten;
+  for (const followUp of ran)
+    if (!owed.has(followUp) && !forgotten(followUp)) yield `${followUp} ran for a cupom that is no success`;
 }

@@ -1,24 +1,43 @@
 import { Client, Connection } from '@temporalio/client';
-import { groupBy } from '../../../activities/platform/lists';
+import { groupBy as grouped } from 'es-toolkit';
 import { TABLE } from '../../../sandbox/linx/store';
 import { Attribute } from '../../../workflows/contract';
 import { FOLLOW_UP_TABLE } from '../shop';
-import type { World } from '../world';
+import type { Answer, World } from '../world';
 
 export type Evidence = Awaited<ReturnType<typeof gather>>;
+export type Item = Evidence['cupons'][number];
 
-const ITEM = ['token', 'acao', 'chave', 'partes', 'document', 'situacao', 'cause', 'blocker_type', 'blocker_key'];
+const groupBy = <T>(all: T[], keyOf: (one: T) => string) => new Map(Object.entries(grouped(all, keyOf)));
+
+const ITEM = [
+  'token',
+  'data',
+  'acao',
+  'chave',
+  'partes',
+  'document',
+  'situacao',
+  'cause',
+  'blocker_type',
+  'blocker_key',
+];
 
 /** The newest run of each cupom's workflow, by token. */
 async function runsOf(address: string) {
   const connection = await Connection.connect({ address });
-  const runs = new Map<string, { status: string; started: Date; situacao?: number }>();
+  const runs = new Map<string, { status: string; started: Date; situacao?: number; doc: string }>();
   try {
     for await (const run of new Client({ connection }).workflow.list({ query: `WorkflowType = 'cupomDelivery'` })) {
       const token = run.workflowId.split('/').at(-1);
       if (runs.get(token)?.started > run.startTime) continue;
       const situacao = run.typedSearchAttributes.get(Attribute.situacao);
-      runs.set(token, { status: run.status.name, started: run.startTime, situacao });
+      runs.set(token, {
+        status: run.status.name,
+        started: run.startTime,
+        situacao,
+        doc: run.typedSearchAttributes.get(Attribute.document),
+      });
     }
   } finally {
     await connection.close();
@@ -39,7 +58,15 @@ export async function gather(world: World) {
     .$castTo<Record<string, string> & { situacao: number }>()
     .execute();
   const cupons = items.filter(({ document }) => document);
-  const posts = protheus.requests.filter(({ method }) => method === 'POST');
+  const posts = protheus.requests
+    .filter(({ method }) => method === 'POST')
+    .map((post) => ({ ...post, behaviour: post.behaviour as Answer | undefined }));
+  // A release before discrepancies has no such table, and so lists none.
+  const discrepancies = await ledger.db
+    .selectFrom('wosk_discrepancy')
+    .select(['token', 'kind'])
+    .execute()
+    .catch(() => []);
   // prettier-ignore
   const cfopColumns = [
     'CTB_TIPO_OPERACAO', 'INDICADOR_CFOP', 'INDICADOR_FISCAL_TERCEIRO', 'CODIGO_FISCAL_OPERACAO',
@@ -55,6 +82,7 @@ export async function gather(world: World) {
     postsOf: groupBy(posts, docOf),
     kept: new Map(protheus.accepted.map((cupom) => [docOf(cupom), cupom])),
     callbackOf: new Map(protheus.callbacks.map((callback) => [callback.key.split('-')[1], callback])),
+    changed: new Set(discrepancies.filter(({ kind }) => kind !== 'not in Protheus').map(({ token }) => token)),
     testimonyOf: groupBy(world.seams.testimony(), ({ about }) => about),
     runs: await runsOf(world.temporal.server.address),
     headers: await read(TABLE.header, 'LQ_DOC', 'CAPTURADO_ISNAPP'),

@@ -1,9 +1,10 @@
 import type { World } from '../world';
 import { exactlyOnce, followUpsRan, inOrder, newestInIlli } from './destinations';
 import { gather, type Evidence } from './evidence';
-import { nothingStuck } from './ledger';
+import { changesAreListed, nothingStuck } from './ledger';
+import { fewLeftForAPerson, leftByKind } from './unknown-outcomes';
 
-const CHECKS = [exactlyOnce, inOrder, newestInIlli, nothingStuck, followUpsRan];
+const CHECKS = [exactlyOnce, inOrder, newestInIlli, nothingStuck, followUpsRan, changesAreListed, fewLeftForAPerson];
 const LOOK_EVERY_MS = 1000;
 /** A whole check costs the workers CPU, so it runs only when the ledger has stood still, or this often. */
 const CHECK_AT_LEAST_EVERY_MS = 15_000;
@@ -54,7 +55,8 @@ export async function judge(world: World): Promise<{ evidence: Evidence; violati
 }
 
 /** The figures of a run. */
-export function tally({ world, cupons, kept, postsOf, clientes, cfops }: Evidence) {
+export function tally(evidence: Evidence) {
+  const { world, cupons, kept, postsOf, clientes, cfops } = evidence;
   const unknown = cupons.filter(({ cause }) => cause === 'outcome unknown');
   return {
     cupons: world.shop.sales.size,
@@ -63,6 +65,7 @@ export function tally({ world, cupons, kept, postsOf, clientes, cfops }: Evidenc
     unknownArrived: unknown.filter(({ document }) => kept.has(document)).length,
     unknownNotArrived: unknown.filter(({ document }) => !kept.has(document)).length,
     held: cupons.filter(({ situacao, cause }) => situacao !== 2 && cause !== 'outcome unknown').length,
+    leftByKind: leftByKind(evidence),
     illiRecords: clientes.length + cfops.length,
   };
 }

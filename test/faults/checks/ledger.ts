@@ -1,37 +1,9 @@
 import type { Sale } from '../shop';
 import { lacksCliente, missingOrigins, wasRejected } from './destinations';
-import type { Evidence } from './evidence';
+import type { Evidence, Item } from './evidence';
+import { explainUnknown } from './unknown-outcomes';
 
-type Item = Evidence['cupons'][number];
-
-/** A verdict that the ledger could not take is safe once Temporal has it, which takes a moment. */
-const HANDOVER_MS = 20_000;
 const FINAL = ['rejected', 'invalid', 'cycle', 'duplicate'];
-
-/** Why an unknown outcome is not a true one, if it is not. */
-function falseUnknown({ world, testimonyOf, postsOf, callbackOf, shown }: Evidence, { doc }: Sale) {
-  if (shown.has(doc)) return "Protheus's view shows it";
-  const all = testimonyOf.get(doc) ?? [];
-  const refused = (claim) => all.find(({ pid }, i) => i > all.indexOf(claim) && pid === claim.pid)?.event;
-  const claim = all.findLast((line) => line.event === 'claiming' && refused(line) !== 'not claimed');
-  if (!claim) return 'it was never claimed';
-  const since = all.slice(all.indexOf(claim));
-  const exchange = since.find(({ event }) => event === 'exchange');
-  const disturbed = (...things: string[]) =>
-    world.disturbances.some(
-      ({ what, pid = claim.pid, from, to }) =>
-        things.includes(what) && pid === claim.pid && to >= claim.at && from <= (exchange ?? claim).at + HANDOVER_MS,
-    );
-
-  if (!exchange) return disturbed('worker', 'ledger') ? undefined : 'nothing came between its claim and its POST';
-  if (exchange.detail === 'in doubt')
-    return postsOf.has(doc) || disturbed('worker', 'protheus') ? undefined : 'its POST was lost with no fault';
-  if (!since.some(({ event }) => event === 'recorded'))
-    return disturbed('worker', 'temporal') ? undefined : 'its verdict was received and thrown away';
-  const callback = callbackOf.get(doc);
-  if (!callback) return 'its verdict was recorded';
-  return callback.state === 'lost' ? undefined : `its callback is ${callback.state}`;
-}
 
 /** Why a cupom may not rest in its situação, if it may not. */
 function objection(evidence: Evidence, item: Item, sale: Sale): string | undefined {
@@ -50,7 +22,7 @@ function objection(evidence: Evidence, item: Item, sale: Sale): string | undefin
       return unless(origin, 'that origin is there') ?? unless(!sale.inCycle || reported, 'nothing names its cycle');
     }
     case 'outcome unknown':
-      return falseUnknown(evidence, sale);
+      return explainUnknown(evidence, item).objection;
     case 'rejected':
       return unless(wasRejected(evidence, sale), 'Protheus did not reject it');
     case 'incomplete':
@@ -80,18 +52,32 @@ export function* nothingStuck(evidence: Evidence) {
     const why = sale ? (objection(evidence, item, sale) ?? disagreement(evidence, item)) : 'no shop sold it';
     if (why) yield `cupom ${item.document} is in ${state(item)}, but ${why}`;
   }
-  for (const { doc, correctedTo } of sales.values()) {
+  for (const { doc, correctedTo, stranger, forgotten } of sales.values()) {
     const rows = itemsOf.get(doc)?.length ?? 0;
-    if (rows !== (correctedTo ? 2 : 1)) yield `cupom ${doc} has ${rows} rows in the ledger`;
+    if (rows !== (stranger ? 0 : correctedTo ? 2 : 1) && !(forgotten && rows === 0))
+      yield `cupom ${doc} has ${rows} rows in the ledger`;
   }
   for (const { LQ_DOC, CAPTURADO_ISNAPP } of headers)
     if (CAPTURADO_ISNAPP !== '1') yield `cupom ${LQ_DOC} is not flagged in LINX`;
   const tokens = new Set(cupons.map(({ token }) => token));
-  for (const token of runs.keys()) if (!tokens.has(token)) yield `the workflow of ${token} has no row in the ledger`;
+  for (const [token, { status, doc }] of runs) {
+    const ended = sales.get(doc)?.forgotten && status !== 'RUNNING';
+    if (!tokens.has(token) && !ended) yield `the workflow of cupom ${doc} is ${status}, and has no row in the ledger`;
+  }
 
   for (const item of illiItems) {
     const settled = invalidClientes.has(item.chave) ? item.cause === 'invalid' : item.situacao === 2;
     if (!settled) yield `${item.acao} ${item.chave} is in ${state(item)}`;
   }
   yield* world.fleet.crashes;
+}
+
+export function* changesAreListed({ world, cupons, changed }: Evidence) {
+  for (const { token, document } of cupons) {
+    const { changedAfterDelivery, correctedTo } = world.shop.sales.get(document) ?? {};
+    if (changedAfterDelivery && !changed.has(token))
+      yield `cupom ${document} changed after delivery, and is no discrepancy`;
+    if (changed.has(token) && !changedAfterDelivery && !correctedTo)
+      yield `cupom ${document} is a discrepancy, and never changed`;
+  }
 }

@@ -1,0 +1,93 @@
+import { countBy } from 'es-toolkit';
+import { TIMING, type Strike } from '../catalogue/fault';
+import { WORKERS } from '../world';
+import { NOT_RUN } from './destinations';
+import type { Evidence, Item } from './evidence';
+
+/** A verdict that the ledger could not take is safe once Temporal has it, which takes a moment. */
+const HANDOVER_MS = 20_000;
+/** Each worker has the default `PROTHEUS_CONCURRENCY`. */
+const IN_FLIGHT = 4 * WORKERS;
+const FIRST_HOLD_MS = 5 * TIMING.RETRY_FIRST;
+
+/** An unknown outcome is true if a fault explains it, and is otherwise objected to. */
+interface Explanation {
+  strike?: Strike;
+  objection?: string;
+}
+
+type Post = ReturnType<Evidence['postsOf']['get']>[number];
+
+const gaveVerdict = ({ behaviour, status }: Post) =>
+  !behaviour || behaviour.refuses || behaviour.kind === 'callback' || NOT_RUN.includes(status);
+
+export function explainUnknown(evidence: Evidence, { token, document: doc, data }: Item): Explanation {
+  const { world, testimonyOf, postsOf, callbackOf, shown } = evidence;
+  if (shown.has(doc)) return { objection: "Protheus's view shows it" };
+  if (world.shop.sales.get(doc).forgotten)
+    return { strike: world.disturbances.findLast(({ what }) => what === 'restore').strike };
+  const post = postsOf.get(doc)?.at(-1);
+  const callback = callbackOf.get(doc);
+  if ((post && !gaveVerdict(post)) || callback?.state === 'lost' || callback?.plan.says)
+    return { strike: post.behaviour.strike };
+
+  const steps = testimonyOf.get(token) ?? [];
+  const claim = steps.findLast(({ event }) => event === 'claimed');
+  const [answer, record] = ['answered', 'recorded'].map(
+    (step) => claim && steps.find(({ event, at }) => event === step && at >= claim.at),
+  );
+  /** A fault that struck one of these while the POST was under way. */
+  function during(things: string[], objection: string): Explanation {
+    // A worker can die, or lose the ledger, between storing a claim and announcing it.
+    const [from, to] = claim ? [claim.at, (answer ?? claim).at + HANDOVER_MS] : [0, Date.parse(`${data}Z`)];
+    const found = world.disturbances.filter(
+      (one) =>
+        things.includes(one.what) &&
+        (!claim || (one.pid ?? claim.pid) === claim.pid) &&
+        one.to >= from &&
+        one.from <= to,
+    );
+    if (!found.length) return { objection };
+    const signed = found.filter(({ strike }) => strike);
+    return { strike: (claim ? signed[0] : signed.at(-1))?.strike ?? { name: 'a crash' } };
+  }
+
+  if (!answer) return during(['worker', 'ledger'], 'nothing came between its claim and its reply');
+  if (!record) return during(['worker', 'temporal'], 'its verdict was received and thrown away');
+  const timedOut = answer.at - claim.at >= TIMING.PROTHEUS_TIMEOUT;
+  const lost = during(
+    timedOut ? ['protheus', 'worker'] : ['protheus'],
+    callback
+      ? `its callback is ${callback.state}`
+      : post
+        ? 'its verdict was recorded'
+        : 'its POST was lost with no fault',
+  );
+  return lost.objection && timedOut ? { strike: { name: 'a busy machine' } } : lost;
+}
+
+/** The strike behind each cupom that only a person can settle. Protheus's true refusals are not the product's doing. */
+function strikesOfLeft(evidence: Evidence): Strike[] {
+  const unknown = evidence.cupons.filter(({ cause }) => cause === 'outcome unknown');
+  return unknown.flatMap((item) => explainUnknown(evidence, item).strike ?? []);
+}
+
+export function leftByKind(evidence: Evidence): Record<string, number> {
+  const lost = [...evidence.world.shop.sales.values()].filter(
+    ({ doc, forgotten }) => forgotten && !evidence.itemsOf.has(doc) && !evidence.shown.has(doc),
+  );
+  const counts = countBy(strikesOfLeft(evidence), ({ name }) => name);
+  return lost.length ? { ...counts, 'gone from a restored ledger': lost.length } : counts;
+}
+
+/** D6: a fault may leave those that were in flight, and one trial for each doubling of the hold's wait. */
+export function* fewLeftForAPerson(evidence: Evidence) {
+  const strikes = strikesOfLeft(evidence);
+  const restores = evidence.world.disturbances.filter(({ what }) => what === 'restore').map(({ strike }) => strike);
+  for (const strike of new Set(strikes)) {
+    const left = strikes.filter((other) => other === strike).length;
+    const most = IN_FLIGHT + Math.ceil(Math.log2(1 + (strike.outageMs ?? 0) / FIRST_HOLD_MS));
+    if (left > most && !restores.includes(strike))
+      yield `${strike.name} left ${left} cupons for a person, and may leave ${most}`;
+  }
+}
