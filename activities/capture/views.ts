@@ -1,8 +1,9 @@
 import { partsOf, rowsByKeys } from '../linx/by-keys';
 import type { Row } from '../linx/linx';
+import { aliased } from '../linx/source';
 import { sameKey, type Parts } from '../platform/keys';
 import { groupBy } from '../platform/lists';
-import type { Settings } from '../platform/settings';
+import { NONE, type Settings } from '../platform/settings';
 import type { Needs } from './source';
 import type { Stores } from './stores';
 
@@ -16,6 +17,7 @@ export const resolve = <T extends string | undefined>(value: FromSettings<T>, se
 
 /** A LINX table or view, and what is read from it. */
 export interface View {
+  /** A name or a SELECT, or `none` where the site has neither. */
   view: FromSettings<string>;
   key: readonly string[];
   /** Those beside the key. */
@@ -24,18 +26,21 @@ export interface View {
 
 export const columnsOf = ({ key, columns = [] }: View): string[] => [...new Set([...columns, ...key])];
 
-export const needsOf = (view: View, settings: Settings): Needs => ({ [resolve(view.view, settings)]: columnsOf(view) });
+export const isAbsent = ({ view }: View, settings: Settings): boolean => resolve(view, settings) === NONE;
 
-/** A view's rows that have these values in these columns, in one query for each 500. */
+export const needsOf = (view: View, settings: Settings): Needs =>
+  isAbsent(view, settings) ? {} : { [resolve(view.view, settings)]: columnsOf(view) };
+
+/** A view's rows that have these values in these columns, in one query for each 500. An absent view has none. */
 export async function viewRows(
   { linx, settings }: LinxReader,
   view: View,
   columns: readonly string[],
   keys: readonly Parts[],
 ): Promise<Row[]> {
-  if (!keys.length) return [];
+  if (!keys.length || isAbsent(view, settings)) return [];
   const name = resolve(view.view, settings);
-  const query = linx.db.selectFrom(name).select(await linx.select(name, columnsOf(view)));
+  const query = linx.db.selectFrom(aliased(name, 'V')).select(await linx.select(name, columnsOf(view)));
   const leading = keys.map((key) => key.slice(0, columns.length));
   return rowsByKeys(linx, columns, leading, (match) => query.where(match));
 }

@@ -2,11 +2,12 @@ import Big from 'big.js';
 import { retry } from 'es-toolkit';
 import { Kysely, sql, type AliasedExpression, type Compilable, type LogConfig, type SelectQueryBuilder } from 'kysely';
 import { codeOf, errorsOf, messageOf, WoskError, type DriverError } from '../platform/errors';
+import { isSelect } from '../platform/row-source';
 import { openSqlite, sqliteDialect } from '../platform/sqlite';
 import { fold, rightTrimmed } from '../platform/text';
 import type { Timestamp } from '../platform/time';
 import { sqlite, tsql, type LinxDialect } from './dialect';
-import { aliased, isSelect } from './source';
+import { aliased } from './source';
 
 /** A LINX row as the product sees it: right-trimmed text with the stored digits, a bit as `0` or `1`. */
 export type Row = Record<string, string | null>;

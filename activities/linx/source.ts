@@ -1,15 +1,7 @@
-/** Where a site says that rows come from: the name of a table or view, or a SELECT. */
 import { sql, type AliasedRawBuilder } from 'kysely';
+import { isSelect } from '../platform/row-source';
 
-const NAME_PART = String.raw`(?:\w+|\[[^\]]+\])`;
-/** Up to `server.database.schema.view`. The schema may be left out, as in `PROTHEUS..SA1010`. */
-const NAME = new RegExp(String.raw`^(?:${NAME_PART}\.\.?){0,3}${NAME_PART}$`);
-
-export const isSelect = (source: string): boolean => /^SELECT\s/i.test(source);
-
-export const isSource = (text: string): boolean => NAME.test(text) || isSelect(text);
-
-/** A source as it stands after FROM. It is the site's own SQL, from a setting, and never a caller's text. */
+/** A name or a SELECT as it stands after FROM. It is the site's own SQL, from a setting, and never a caller's text. */
 export function aliased(source: string, alias: string): AliasedRawBuilder<Record<string, unknown>, string> {
   // The line break ends a last comment, which would swallow the parenthesis.
   if (isSelect(source)) return sql<Record<string, unknown>>`(${sql.raw(source.replace(/;\s*$/, ''))}\n)`.as(alias);

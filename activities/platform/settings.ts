@@ -1,7 +1,11 @@
 import iconv from 'iconv-lite';
 import ms from 'ms';
 import { z } from 'zod';
+import { isSource } from './row-source';
 import { siteContractSetting } from './site-contract';
+
+/** What a setting holds where the site has no such view or statement. */
+export const NONE = 'none';
 
 export const duration = z
   .string()
@@ -16,6 +20,14 @@ const list = z.string().transform((text) => text.split(/[,;]/).flatMap((entry) =
 const matching = (pattern: RegExp, expected: string) => z.string().regex(pattern, `expected ${expected}`);
 const url = (protocol: RegExp, example: string) => z.url({ protocol, error: `expected a URL such as ${example}` });
 const view = (name: string) => matching(/^\w+(\.\w+)?$/, 'a name such as dbo.MY_VIEW').default(name);
+/** A view that the specification does not have. */
+const extraView = (name: string) =>
+  z
+    .string()
+    .trim()
+    .refine(isSource, 'expected a name such as dbo.MY_VIEW or SERVER.PROTHEUS.dbo.MY_VIEW, a SELECT, or none')
+    .transform((source) => (source.toLowerCase() === NONE ? NONE : source))
+    .default(name);
 const charset = z.string().refine((name): boolean => iconv.encodingExists(name), 'unknown charset');
 const text = z.string();
 
@@ -51,14 +63,15 @@ export const settingsSchema = perServiceSchema.extend({
   PROTHEUS_CONTRACT: siteContractSetting,
   PROTHEUS_PROBE: text.default('cupom'),
   PROTHEUS_DUPLICATE_SUBJECTS: list.prefault('cupom,venda,documento,registro'),
+  PROTHEUS_MISSING_CLIENTE: list.prefault(''),
 
   VIEW_CUPOM: view('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM'),
   VIEW_CUPOM_ITEM: view('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM_ITEM'),
   VIEW_CUPOM_PGTO: view('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM_PGTO'),
-  VIEW_CUPOM_TROCA: view('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM_TROCA'),
-  VIEW_CUPOM_TROCA_ITEM: view('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM_TROCA_ITEM'),
-  VIEW_CLIENTE_INTEGRADO: view('WOSK_PROTHEUS_CLIENTE_INTEGRADO'),
-  VIEW_CUPOM_INTEGRADO: view('WOSK_PROTHEUS_CUPOM_INTEGRADO'),
+  VIEW_CUPOM_TROCA: extraView('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM_TROCA'),
+  VIEW_CUPOM_TROCA_ITEM: extraView('WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM_TROCA_ITEM'),
+  VIEW_CLIENTE_INTEGRADO: extraView('WOSK_PROTHEUS_CLIENTE_INTEGRADO'),
+  VIEW_CUPOM_INTEGRADO: extraView('WOSK_PROTHEUS_CUPOM_INTEGRADO'),
   SQL_CUPOM_CAPTURADO: text.optional(),
   SQL_CUPOM_INTEGRADO: text.optional(),
   SQL_CUPOM_ECOMMERCE: text.optional(),

@@ -1,21 +1,27 @@
 /** Decides whether records that have not been posted may be. It writes nothing. */
-import { capitalize } from 'es-toolkit';
+import { capitalize, pick } from 'es-toolkit';
 import { Situacao, type Cause } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
 import { getItem, NO_BLOCKER, partsOfItem, verdictColumns } from '../ledger/items';
 import type { Item } from '../ledger/tables';
 import { sameKey } from '../platform/keys';
-import { cut } from '../platform/text';
 import { epochOf } from '../platform/time';
-import type { Blocker } from './definition';
-import { cycleThrough, lookUpBlockers, type Link } from './dependencies';
+import { blockerColumns, cycleThrough, lookUpBlockers, type Link } from './dependencies';
 import { lookUpProtheus } from './evidence';
 import { isSetAside } from './placement';
+import { awaitsAnotherPost } from './refused-for-dependency';
 import { numberOf, recordOf, type ProtheusService } from './service';
 import { keysInLinx } from './surroundings';
 
+const OBSTACLE = [
+  'situacao',
+  'cause',
+  'mensagem',
+  ...(Object.keys(NO_BLOCKER) as (keyof typeof NO_BLOCKER)[]),
+] as const;
+
 /** The columns of an item that must not be posted now. */
-export type Obstacle = Pick<Item, 'situacao' | 'cause' | 'mensagem' | keyof typeof NO_BLOCKER> & { digest?: string };
+export type Obstacle = Pick<Item, (typeof OBSTACLE)[number]> & { digest?: string };
 
 export type Assessment =
   { kind: 'ready'; body: object } | { kind: 'in Protheus' } | { kind: 'not now'; obstacle: Obstacle };
@@ -63,6 +69,7 @@ export async function assess(stores: Stores, service: ProtheusService, items: re
     if (short.length)
       return incomplete(stores, item, [`${capitalize(noun.one)} incompleto no LINX`, ...short].join('; '));
 
+    if (awaitsAnotherPost(service, item, stores.settings)) return { kind: 'not now', obstacle: pick(item, OBSTACLE) };
     const blocker = blockerOf(record);
     if (!blocker) return { kind: 'ready', body: mapped.body };
     const columns = blockerColumns(blocker);
@@ -76,13 +83,6 @@ export async function assess(stores: Stores, service: ProtheusService, items: re
   for (const [i, item] of items.entries()) assessments.push(await assessOne(item, records[i]));
   return assessments;
 }
-
-const blockerColumns = ({ type, key, document, token }: Blocker) => ({
-  blocker_type: type,
-  blocker_key: cut(key, 255),
-  blocker_document: document ?? null,
-  blocker_token: token ?? null,
-});
 
 /** What Protheus has of each item: its own key, or its number under a key that LINX has since corrected. */
 async function lookUpNumbers(stores: Stores, service: ProtheusService, items: readonly Item[]) {

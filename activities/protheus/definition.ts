@@ -24,11 +24,19 @@ export interface Blocker {
   token?: string;
 }
 
+/** Something that a record needs, and that this site has no view to look up. */
+export interface Unchecked {
+  blocker: Blocker;
+  /** Whether a refusal says that Protheus lacks it. */
+  isMissingBy(refusal: string): boolean;
+}
+
 /** Records that must be delivered first. `inView` and `deliveredBy` each make one. */
 export interface Dependency<R> {
   needs?(settings: Settings): Needs;
   /** Looks up a batch of records at once. Gives the function that names each one's first blocker. */
   lookUp(stores: Stores, records: readonly R[]): Promise<(record: R) => Blocker | undefined>;
+  unchecked?(record: R, settings: Settings): Unchecked[];
 }
 
 /** All that is particular to a service that takes LINX records to Protheus. `R` is a record as its source reads it. */
@@ -46,6 +54,8 @@ export interface ProtheusDefinition<R = unknown> {
   complete?(record: R, settings: Settings): Shortfall[];
   /** Pure. Such a record is never sent, even on an operator's `release`. */
   isEmpty?(record: R): boolean;
+  /** Pure. The site lacks a view for a part of the record, so what is read of it is not all that Protheus may have. */
+  isPartlyRead?(record: R, settings: Settings): boolean;
   waitsFor?: readonly Dependency<R>[];
   /** A view that lists what Protheus has, by the same key parts as the source. */
   alreadyThere?: View;

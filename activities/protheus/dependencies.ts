@@ -1,12 +1,13 @@
 import { Situacao } from '../../workflows/contract';
 import type { Service } from '../capture/service';
 import type { Stores } from '../capture/stores';
-import { needsOf, viewRows, type View } from '../capture/views';
+import { isAbsent, needsOf, viewRows, type View } from '../capture/views';
 import { itemsWith, knownItems, partsOfItem } from '../ledger/items';
 import type { Item, LedgerDb } from '../ledger/tables';
 import { partsOf } from '../linx/by-keys';
 import { sameKey, type Parts } from '../platform/keys';
 import type { Settings } from '../platform/settings';
+import { cut } from '../platform/text';
 import type { Blocker, Dependency } from './definition';
 import { documentOf, isProtheusService, numberOf, type ProtheusService } from './service';
 
@@ -20,23 +21,33 @@ export interface ViewDependency<R> extends View {
   /** What the awaited record is, in Portuguese. */
   noun: string;
   keysOf: KeysOf<R>;
+  /** Whether a refusal says that Protheus lacks it. Without the view, such a refusal suspends the record. */
+  saysMissing?: (refusal: string, record: R, settings: Settings) => boolean;
 }
 
-/** Waits until a view lists each key. */
-export function inView<R>({ noun, keysOf, ...view }: ViewDependency<R>): Dependency<R> {
+/** Waits until a view lists each key. At a site that has no such view, the record is posted. */
+export function inView<R>({ noun, keysOf, saysMissing, ...view }: ViewDependency<R>): Dependency<R> {
+  function blockerFor(parts: Parts): Blocker {
+    const key = parts.join('-');
+    return { type: noun === 'cliente' ? noun : 'registro', key, message: `Aguardando ${noun} ${key} no Protheus` };
+  }
+
   return {
     needs: (settings) => needsOf(view, settings),
     async lookUp(stores, records) {
+      if (isAbsent(view, stores.settings)) return () => undefined;
       const wanted = (record: R) => filledKeys(keysOf(record, stores.settings));
       const rows = await viewRows(stores, view, view.key.slice(0, 1), records.flatMap(wanted));
       const listed = new Set(rows.map((row) => sameKey(partsOf(row, view.key))));
       return (record) => {
-        const key = wanted(record)
-          .find((parts) => !listed.has(sameKey(parts)))
-          ?.join('-');
-        if (key === undefined) return undefined;
-        return { type: noun === 'cliente' ? noun : 'registro', key, message: `Aguardando ${noun} ${key} no Protheus` };
+        const missing = wanted(record).find((parts) => !listed.has(sameKey(parts)));
+        return missing && blockerFor(missing);
       };
+    },
+    unchecked(record, settings) {
+      if (!saysMissing || !isAbsent(view, settings)) return [];
+      const isMissingBy = (refusal: string) => saysMissing(refusal, record, settings);
+      return filledKeys(keysOf(record, settings)).map((parts) => ({ blocker: blockerFor(parts), isMissingBy }));
     },
   };
 }
@@ -72,6 +83,13 @@ export async function lookUpBlockers(stores: Stores, { definition }: ProtheusSer
   );
   return (record: unknown): Blocker | undefined => lookUps.map((blockerOf) => blockerOf(record)).find(Boolean);
 }
+
+export const blockerColumns = ({ type, key, document, token }: Blocker) => ({
+  blocker_type: type,
+  blocker_key: cut(key, 255),
+  blocker_document: document ?? null,
+  blocker_token: token ?? null,
+});
 
 const LINK = ['token', 'partes', 'blocker_token'] as const;
 export type Link = Pick<Item, (typeof LINK)[number]>;

@@ -1,7 +1,7 @@
 /** What the shared delivery code knows of a Protheus service. */
 import { WorkflowId } from '../../workflows/contract';
 import type { Service } from '../capture/service';
-import { resolve, type View } from '../capture/views';
+import { isAbsent, type View } from '../capture/views';
 import { partsOfItem } from '../ledger/items';
 import type { Item } from '../ledger/tables';
 import { WoskError } from '../platform/errors';
@@ -62,5 +62,5 @@ export function expectedOf(service: ProtheusService, settings: Settings, parts: 
 /** The view of what Protheus has, unless the service or the site has none. */
 export function protheusView({ definition }: ProtheusService, settings: Settings): View | undefined {
   const view = definition.alreadyThere;
-  return view && resolve(view.view, settings) !== 'none' ? view : undefined;
+  return view && !isAbsent(view, settings) ? view : undefined;
 }

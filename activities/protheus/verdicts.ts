@@ -12,7 +12,8 @@ import { groupBy } from '../platform/lists';
 import type { Settings } from '../platform/settings';
 import { timestamp } from '../platform/time';
 import { receiptOfItem } from './receipts';
-import type { ProtheusService } from './service';
+import { suspensionFor } from './refused-for-dependency';
+import { recordOf, type ProtheusService } from './service';
 
 export interface VerdictEntry {
   service: ProtheusService;
@@ -51,12 +52,13 @@ export const wakeColumns = (item: Item): Changes => ({
 /** Gives a turn to items whose wait for their lines or for another record may be over. */
 export async function free(db: LedgerDb, items: readonly (StateColumns & Pick<Item, 'token'>)[]): Promise<void> {
   for (const [wait, group] of groupBy(items, (item) => WAITS[stateOf(item).kind])) {
-    if (wait)
+    if (wait) {
       await markFreed(
         db,
         group.map(({ token }) => token),
         wait,
       );
+    }
   }
 }
 
@@ -70,8 +72,15 @@ export function stillMatters(item: Item, attempt: string, verdict: Verdict): boo
 const isNewlyBooked = ({ verdict, onLastPost }: VerdictEntry): boolean =>
   !!onLastPost && verdict.situacao === Situacao.success && !verdict.alreadyHad;
 
+/** What someone else posted of a partly read record is not known, so no later reading can be said to differ from it. */
+function receiptFor({ service, item, onLastPost }: VerdictEntry, settings: Settings): Changes | undefined {
+  const receipt = receiptOfItem(service, item);
+  const isUnknown = receipt && !onLastPost && service.definition.isPartlyRead?.(recordOf(service, item), settings);
+  return isUnknown ? { ...receipt, sent_digest: null } : receipt;
+}
+
 function changesFor(entry: VerdictEntry, settings: Settings, now: number): Changes {
-  const { service, item, verdict, general = false } = entry;
+  const { item, verdict, general = false } = entry;
   const columns = verdictColumns(verdict);
   const failures = columns.cause === 'unreachable' ? item.failures + 1 : 0;
   // A claim writes the receipt. But a forced POST keeps the earlier one until Protheus is seen to take the new content.
@@ -79,7 +88,7 @@ function changesFor(entry: VerdictEntry, settings: Settings, now: number): Chang
   return {
     ...columns,
     ...(item.blocker_type && NO_BLOCKER),
-    ...(needsReceipt && receiptOfItem(service, item)),
+    ...(needsReceipt && receiptFor(entry, settings)),
     ...(item.dismissed_at && { dismissed_at: null }),
     data: timestamp(now),
     failures,
@@ -94,7 +103,11 @@ function changesFor(entry: VerdictEntry, settings: Settings, now: number): Chang
 /** Stores one verdict for each item, and gives the items as they are now. */
 export async function storeVerdicts(tx: LedgerDb, settings: Settings, entries: readonly VerdictEntry[]) {
   const now = Date.now();
-  const updates = entries.map((entry) => [entry.item.token, changesFor(entry, settings, now)] as const);
+  const updates: [string, Changes][] = [];
+  for (const entry of entries) {
+    const suspension = await suspensionFor(tx, settings, entry);
+    updates.push([entry.item.token, { ...changesFor(entry, settings, now), ...suspension }]);
+  }
   await updateItems(tx, updates);
 
   // What was refused is no longer in doubt, and what was forced and taken agrees with LINX again.

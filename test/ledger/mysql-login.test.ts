@@ -57,7 +57,8 @@ test("the driver's own TLS options are left to it", async () => {
 
   async function doctor(query = '') {
     const exam = new Examination(20_000, []);
-    await examineLedger(exam, loadSettings({ LEDGER_URL: url.href + query }, SERVICES), []);
+    const { ledger } = await examineLedger(exam, loadSettings({ LEDGER_URL: url.href + query }, SERVICES), []);
+    await ledger.close();
     return exam.findings.filter(({ level }) => level !== 'ok');
   }
 

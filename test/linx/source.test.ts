@@ -1,6 +1,7 @@
 import { DummyDriver, Kysely } from 'kysely';
 import { mssqlDialect } from '../../activities/linx/mssql-driver';
-import { aliased, isSource } from '../../activities/linx/source';
+import { aliased } from '../../activities/linx/source';
+import { isSource } from '../../activities/platform/row-source';
 
 const db = new Kysely({ dialect: { ...mssqlDialect(undefined), createDriver: () => new DummyDriver() } });
 

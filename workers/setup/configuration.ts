@@ -5,6 +5,7 @@ import { bindStatement } from '../../activities/capture/site-statement';
 import { KEY_NAMES, STATEMENT_SETTINGS } from '../../activities/services/protheus-cupom-fiscal';
 import type { Service } from '../../activities/capture/service';
 import {
+  NONE,
   perServiceSchema,
   ROUTE_TOKENS,
   settingsSchema,
@@ -120,7 +121,7 @@ function* conflicts(env: Environment): Generator<string> {
   if (env.SMTP_URL && !env.MAIL_FROM) yield 'MAIL_FROM: is required with SMTP_URL';
   for (const name of STATEMENT_SETTINGS) {
     const statement = env[name];
-    if (!statement || (name === 'SQL_CUPOM_CAPTURADO' && statement === 'none')) continue;
+    if (!statement || statement === NONE) continue;
     try {
       bindStatement(statement, KEY_NAMES, []);
     } catch (error) {

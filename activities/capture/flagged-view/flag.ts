@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { matchAny } from '../../linx/by-keys';
 import type { Parts } from '../../platform/keys';
 import { chunks } from '../../platform/lists';
+import { NONE } from '../../platform/settings';
 import { runStatement } from '../site-statement';
 import { PARTS_IN_SQL, resolve, type LinxReader } from '../views';
 import type { FlaggedViewOptions } from './options';
@@ -9,7 +10,7 @@ import type { FlaggedViewOptions } from './options';
 /** Gives the function that flags records as captured, or nothing where the site wants no flag set. */
 export function flagger(options: FlaggedViewOptions, reader: LinxReader) {
   const statement = resolve(options.flagStatement, reader.settings);
-  if (statement === 'none') return undefined;
+  if (statement === NONE) return undefined;
   return async (keys: readonly Parts[]): Promise<void> => {
     if (!statement) return updateView(options, reader, keys);
     for (const key of keys) await runStatement(reader.linx, statement, options.parameters ?? options.key, key);

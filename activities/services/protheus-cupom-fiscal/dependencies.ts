@@ -1,7 +1,7 @@
 /** What Protheus must have before a cupom: its cliente, and the sales that its troca returns. */
 import { CUPOM_SERVICE, Situacao } from '../../../workflows/contract';
 import type { Stores } from '../../capture/stores';
-import { viewRows } from '../../capture/views';
+import { isAbsent, viewRows } from '../../capture/views';
 import { itemsWith, partsOfItem } from '../../ledger/items';
 import { partsOf } from '../../linx/by-keys';
 import { groupBy } from '../../platform/lists';
@@ -10,8 +10,9 @@ import type { Dependency } from '../../protheus/definition';
 import { inView } from '../../protheus/dependencies';
 import { isSetAside } from '../../protheus/placement';
 import { keyOf, partsOfCupom, type Cupom } from './cupom';
+import { saysClienteIsMissing } from './rules/missing-cliente';
 import { matchOrigin, originsOf, type Candidate } from './rules/origins';
-import { CLIENTES_IN_PROTHEUS, CUPONS_IN_PROTHEUS } from './source';
+import { CLIENTES_IN_PROTHEUS, CUPONS_IN_PROTHEUS, hasUnreadTroca } from './source';
 
 /** The customer's code, unless it is blank or a walk-in code, which name nobody. */
 function customerOf(cupom: Cupom, { WALK_IN_CLIENTES }: Settings): string | undefined {
@@ -24,7 +25,20 @@ export const cliente = inView<Cupom>({
   ...CLIENTES_IN_PROTHEUS,
   noun: 'cliente',
   keysOf: (cupom, settings) => [[customerOf(cupom, settings), keyOf(partsOfCupom(cupom)).loja]],
+  saysMissing: (refusal, { header }, settings) =>
+    saysClienteIsMissing(refusal, header.LQ_NOMCLI ?? '', settings.PROTHEUS_MISSING_CLIENTE),
 });
+
+/** Without its troca a sale would be booked as paid in part. */
+export const trocaViews: Dependency<Cupom> = {
+  lookUp: ({ settings }) =>
+    Promise.resolve((cupom) => {
+      if (!hasUnreadTroca(cupom, settings)) return undefined;
+      const key = cupom.header.NUMERO_FISCAL_TROCA ?? '';
+      const message = `Aguardando as views de troca (VIEW_CUPOM_TROCA e VIEW_CUPOM_TROCA_ITEM), sem as quais a nota de troca ${key} não pode ser lida`;
+      return { type: 'registro', key, message };
+    }),
+};
 
 export const origins: Dependency<Cupom> = {
   async lookUp(stores, cupons) {
@@ -39,7 +53,9 @@ export const origins: Dependency<Cupom> = {
         const matches = matchOrigin(origin, filial, customerOf(cupom, stores.settings), known);
         if (matches.some(({ delivered }) => delivered)) continue;
         const key = [matches[0]?.filial ?? (origin.filial || filial), origin.doc, origin.serie].join('-');
-        const message = `Aguardando cupom de origem ${key} no Protheus`;
+        const message = isAbsent(CUPONS_IN_PROTHEUS, stores.settings)
+          ? `Aguardando cupom de origem ${key}, que não consta como integrado no wosk; o Protheus não foi consultado`
+          : `Aguardando cupom de origem ${key} no Protheus`;
         return { type: 'cupom', key, message, document: origin.doc, token: matches[0]?.token };
       }
       return undefined;

@@ -1,13 +1,13 @@
 import { mapValues } from 'es-toolkit';
 import { CUPOM_SERVICE } from '../../../workflows/contract';
-import type { Settings } from '../../platform/settings';
+import { NONE, type Settings } from '../../platform/settings';
 import { defineProtheusService } from '../../protheus/define-service';
-import { cliente, origins } from './dependencies';
+import { cliente, origins, trocaViews } from './dependencies';
 import { shortfalls } from './rules/completeness';
 import { toPayload } from './rules/payload';
 import { withoutPersonalData } from './rules/personal-data';
 import { saleOf } from './rules/sale';
-import { cupons, CUPONS_IN_PROTHEUS } from './source';
+import { cupons, CUPONS_IN_PROTHEUS, hasUnreadTroca } from './source';
 
 // For those that describe the cupom's views and statements: the doctor, the settings and the sandbox.
 export { KEY_NAMES } from './cupom';
@@ -30,11 +30,16 @@ export const protheusCupomFiscal = defineProtheusService({
   source: cupons,
   tenant: ({ header }) => header.LQ_FILIAL,
   map: toPayload,
-  complete: (cupom, settings) => shortfalls(cupom, settings.PROTHEUS_CONTRACT),
+  // Nothing is short in LINX when it is we who cannot read the troca. Such a sale waits for `trocaViews`.
+  complete: (cupom, settings) => (hasUnreadTroca(cupom, settings) ? [] : shortfalls(cupom, settings.PROTHEUS_CONTRACT)),
+  isPartlyRead: hasUnreadTroca,
   isEmpty: ({ itens }) => !itens.length,
-  waitsFor: [cliente, origins],
+  waitsFor: [trocaViews, cliente, origins],
   alreadyThere: CUPONS_IN_PROTHEUS,
-  followUps: mapValues(FOLLOW_UPS, (setting) => (settings: Settings) => settings[setting]),
+  followUps: mapValues(
+    FOLLOW_UPS,
+    (setting) => (settings: Settings) => (settings[setting] === NONE ? undefined : settings[setting]),
+  ),
   subjects: (settings) => settings.PROTHEUS_DUPLICATE_SUBJECTS,
   sale: saleOf,
   // It asks Protheus to process the cupom again, and says nothing of the sale.

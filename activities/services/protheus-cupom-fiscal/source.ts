@@ -2,10 +2,11 @@
 import { flaggedView } from '../../capture/flagged-view';
 import type { Attachment } from '../../capture/flagged-view/options';
 import { keyPart } from '../../capture/flagged-view/records';
-import { needsOf, rowsByKey, type View } from '../../capture/views';
+import { isAbsent, needsOf, rowsByKey, type View } from '../../capture/views';
 import { partsOf } from '../../linx/by-keys';
 import type { Row } from '../../linx/linx';
-import { isNumbered, KEY_NAMES, type Troca } from './cupom';
+import type { Settings } from '../../platform/settings';
+import { isNumbered, KEY_NAMES, type Cupom, type Troca } from './cupom';
 import { FLAG, HEADER_KEY, ITEM_KEY, PARCELA_KEY, TROCA_ITEM_KEY, TROCA_KEY, VIEW_COLUMNS } from './fields';
 
 function viewOf(setting: keyof typeof VIEW_COLUMNS, key: readonly string[] = VIEW_COLUMNS[setting]): View {
@@ -17,10 +18,19 @@ export const CUPONS_IN_PROTHEUS = viewOf('VIEW_CUPOM_INTEGRADO');
 const TROCAS = viewOf('VIEW_CUPOM_TROCA', TROCA_KEY);
 const TROCA_ITEMS = viewOf('VIEW_CUPOM_TROCA_ITEM', TROCA_ITEM_KEY);
 
+/** A note is of no use without its items, so one absent view is as both. */
+const lacksTrocaViews = (settings: Settings): boolean => isAbsent(TROCAS, settings) || isAbsent(TROCA_ITEMS, settings);
+
+/** The sale has a troca, and this site has no views to read it from. */
+export const hasUnreadTroca = ({ header }: Cupom, settings: Settings): boolean =>
+  isNumbered(header.NUMERO_FISCAL_TROCA) && lacksTrocaViews(settings);
+
 /** The note of a troca is named by its filial, number and série, and its items by the note's whole key. */
 const trocas: Attachment<Troca[]> = {
-  needs: (settings) => ({ ...needsOf(TROCAS, settings), ...needsOf(TROCA_ITEMS, settings) }),
+  needs: (settings) =>
+    lacksTrocaViews(settings) ? {} : { ...needsOf(TROCAS, settings), ...needsOf(TROCA_ITEMS, settings) },
   async lookUp(reader, headers) {
+    if (lacksTrocaViews(reader.settings)) return () => [];
     const noteOf = (header: Row) => partsOf(header, ['LQ_FILIAL', 'NUMERO_FISCAL_TROCA', 'SERIE_NF_ENTRADA']);
     const keys = headers.filter((header) => isNumbered(header.NUMERO_FISCAL_TROCA)).map(noteOf);
     const [notesOf, itensOf] = await Promise.all([
