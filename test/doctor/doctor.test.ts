@@ -56,7 +56,16 @@ test('before the first worker it only warns, and creates no file, Schedule or at
   const env = { LEDGER_URL: `sqlite:${join(folder, 'ledger.db')}` };
   const first = await doctor(env);
   expect([first.errors, first.status]).toEqual([[], 0]);
-  const expected = ['secrets', 'ledger', 'search attributes', 'Schedules', 'workers', 'mail'];
+  const expected = [
+    'secrets',
+    'ledger',
+    'search attributes',
+    'Schedules',
+    'workers',
+    'LINX view',
+    'LINX statement',
+    'mail',
+  ];
   expect(first.checks('warning')).toEqual(expected);
   expect(await readdir(folder)).toEqual([]);
 
@@ -88,7 +97,7 @@ test('a site statement is compiled and never run', async () => {
   const levels = findings.filter(({ check }) => check === 'LINX statement').map(({ level }) => level);
   // Babelfish cannot compile a write without running it, and the doctor must then pass none.
   const blind = process.env.TEST_LINX_URL && levels[0] === 'skipped';
-  expect(levels).toEqual(blind ? Array(4).fill('skipped') : ['ok', 'ok', 'error', 'skipped']);
+  expect(levels).toEqual([...(blind ? Array(3).fill('skipped') : ['ok', 'ok', 'error']), 'warning']);
   expect(await stack.linx.db.selectFrom(TABLE.header).select('LQ_DOC').execute()).toHaveLength(1);
 });
 
@@ -97,7 +106,7 @@ test('a running site passes, and nothing is posted or mailed', async () => {
   const mail = { SMTP_URL: smtp.url, MAIL_FROM: 'wosk@example.com', MAIL_TO: 'fiscal@example.com' };
   await until(async () => {
     const { errors, checks } = await doctor(mail);
-    expect([errors, checks('warning')]).toEqual([[], ['secrets', 'ledger state']]);
+    expect([errors, checks('warning')]).toEqual([[], ['secrets', 'ledger state', 'LINX view', 'LINX statement']]);
     return true;
   });
   const methods = [...stack.illi.requests, ...stack.protheus.requests].map(({ method }) => method);

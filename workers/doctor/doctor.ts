@@ -20,12 +20,16 @@ export async function diagnose(env: Environment, services: readonly Service[], t
   const { settings } = reading;
   next().note('secrets', ...secretNotes(env));
   const stores = next();
+  const finding = examineLedger(stores, settings, services);
+  const ledger = finding.then((found) => found.ledger);
   await Promise.all([
-    examineLedger(stores, settings, services).then((id) => examineTemporal(stores, settings, services, id)),
-    examineLinx(next(), settings, services),
+    finding.then((found) => examineTemporal(stores, settings, services, found)),
+    examineLinx(next(), settings, services, ledger),
     examineIlli(next(), settings),
     examineProtheus(next(), settings),
     examineMail(next(), reading),
   ]);
+  // Not awaited: closing waits for any query that has outlived its deadline.
+  void (await ledger)?.close().catch(() => undefined);
   return exams.flatMap(({ findings }) => findings);
 }

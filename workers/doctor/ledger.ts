@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { currentHolds } from '../../activities/delivery/hold';
 import { messageOf } from '../../activities/platform/errors';
 import { NOT_MIGRATED, openLedger, type Ledger } from '../../activities/ledger/ledger';
 import { ledgerIdentity } from '../../activities/ledger/migrations';
@@ -8,15 +9,21 @@ import { isPaused } from '../../activities/ledger/state';
 import type { Service } from '../../activities/capture/service';
 import { DESTINATIONS } from '../../workflows/contract';
 import type { Settings } from '../../activities/platform/settings';
+import { displayTime } from '../../activities/platform/time';
+import { callbackNotes } from './callbacks';
 import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
 import { examineMysql } from './mysql';
 
-/** The ledger's id; `null` where a worker would create one; nothing where it could not be read. */
-export type LedgerId = string | null | undefined;
+export interface FoundLedger {
+  /** Left open, for the other checks. */
+  ledger?: Ledger;
+  /** `null` where a worker would create the ledger; nothing where it could not be read. */
+  id?: string | null;
+}
 
 export async function examineLedger(exam: Examination, settings: Settings, services: readonly Service[]) {
   const { LEDGER_URL } = settings;
-  const found: { ledger?: Ledger; id?: LedgerId } = {};
+  const found: FoundLedger = {};
   const fix = 'Check LEDGER_URL, that the server is up and reachable, and that the database exists.';
   await exam.check('ledger', fix, async () => {
     if (!LEDGER_URL) return skipped('LEDGER_URL is missing or wrong.');
@@ -34,14 +41,14 @@ export async function examineLedger(exam: Examination, settings: Settings, servi
     return ok('Connected, and its tables are those of this release.');
   });
   const { ledger, id } = found;
-  if (ledger && id) await exam.check('ledger state', fix, () => stateNotes(ledger, services));
+  if (ledger && id) await exam.check('ledger state', fix, () => stateNotes(ledger, settings, services));
   if (id !== undefined && LEDGER_URL?.startsWith('mysql:')) await examineMysql(exam, LEDGER_URL, settings);
-  void ledger?.close().catch(() => undefined);
-  return id;
+  return found;
 }
 
-async function stateNotes({ db }: Ledger, services: readonly Service[]): Promise<Note[]> {
-  const notes: Note[] = [];
+async function stateNotes(ledger: Ledger, settings: Settings, services: readonly Service[]): Promise<Note[]> {
+  const { db } = ledger;
+  const notes = await callbackNotes({ ledger, settings }, services);
   for (const { name } of services) {
     if ((await readMonitor(db, name)).start_date) continue;
     const fix = `Unless that is meant, run: wosk start-date DATE --service ${name}`;
@@ -51,6 +58,11 @@ async function stateNotes({ db }: Ledger, services: readonly Service[]): Promise
     if (await isPaused(db, destination)) {
       notes.push(warning(`Delivery to ${destination} is paused.`, `Run: wosk resume ${destination}`));
     }
+    for (const { branch, reason, since, trialAt } of await currentHolds(db, destination)) {
+      const held = branch === null ? destination : `the branch ${branch} of ${destination}`;
+      const fix = `Mend the cause. The next trial is at ${displayTime(trialAt)}, or at once after: wosk resume ${destination}`;
+      notes.push(warning(`Delivery to ${held} has been held since ${displayTime(since)} (${reason}).`, fix));
+    }
   }
-  return orOk(notes, 'Each service has a start date, and nothing is paused.');
+  return orOk(notes, 'Each service has a start date, and nothing is paused or held.');
 }

@@ -1,27 +1,26 @@
 import { sql } from 'kysely';
-import { STAMP } from '../../activities/capture/stamped-source';
-import { openLinx, type Linx } from '../../activities/linx/linx';
-import { missingInLinx } from '../../activities/capture/preflight';
-import { lojaCliente } from '../../activities/services/loja-cliente';
 import type { Service } from '../../activities/capture/service';
+import type { Ledger } from '../../activities/ledger/ledger';
+import { openLinx, type Linx } from '../../activities/linx/linx';
 import type { Settings } from '../../activities/platform/settings';
 import { epochOf, saoPauloTime } from '../../activities/platform/time';
-import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
+import { absentViewNotes } from './absent-views';
+import { ok, skipped, warning, type Examination, type Note } from './examination';
 import { grantNotes, indexNotes } from './sql-server';
 import { examineStatements } from './statements';
+import { examineSamples, examineViews, stampedTables } from './views';
 
 const CLOCK_TOLERANCE_MS = 60_000;
-const ASK_DBA = 'Ask the DBA for it, with SELECT for our login: see docs/sql-server.md.';
 
-/** The PDV's route reads these beside `CLIENTES_VAREJO`. */
-const pdv: Service = {
-  ...lojaCliente,
-  name: 'POST /rest/cliente',
-  needs: () => ({ FILIAIS: ['COD_FILIAL', 'FILIAL'], CLIENTE_VAR_TIPOS: ['TIPO_VAREJO'] }),
-};
-
-export async function examineLinx(exam: Examination, settings: Settings, services: readonly Service[]): Promise<void> {
+/** `ledger` is missing where there is none yet, or it cannot be read. */
+export async function examineLinx(
+  exam: Examination,
+  settings: Settings,
+  services: readonly Service[],
+  ledger: Promise<Ledger | undefined>,
+): Promise<void> {
   const { LINX_URL } = settings;
+  exam.note('LINX view', ...absentViewNotes(settings));
   if (!LINX_URL) return exam.note('LINX', skipped('LINX_URL is missing or wrong.'));
   let linx: Linx | undefined;
   const fix =
@@ -31,27 +30,17 @@ export async function examineLinx(exam: Examination, settings: Settings, service
     await linx.now();
     return ok('Connected.');
   });
-  if (reached && linx) await examineContents(exam, linx, settings, services);
-  else exam.note('LINX', skipped('Its views, statements and clock were not checked.'));
+  if (reached && linx) {
+    const readable = await examineViews(exam, linx, settings, services);
+    await examineSamples(exam, { linx, settings }, readable, await ledger);
+    await examineServer(exam, linx, settings, services);
+  } else exam.note('LINX', skipped('Its views, statements and clock were not checked.'));
   // Not awaited: closing waits for any query that has outlived its deadline.
   void linx?.close().catch(() => undefined);
 }
 
-async function examineContents(exam: Examination, linx: Linx, settings: Settings, services: readonly Service[]) {
-  const stamped: string[] = [];
-  for (const service of [...services, pdv]) {
-    // One table at a time, so that one that we may not read does not hide the others.
-    for (const [table, columns] of Object.entries(service.needs(settings))) {
-      const byStamp = service.positionAt !== undefined && columns.includes(STAMP);
-      if (byStamp) stamped.push(table);
-      await exam.check('LINX view', `${table}: ${ASK_DBA}`, async () => {
-        const one = { ...service, needs: () => ({ [table]: columns }) };
-        const missing = await missingInLinx({ linx, settings, services: [one] });
-        const notes = missing.map((problem) => error(`${problem}.`, ASK_DBA));
-        return orOk([...notes, ...(byStamp ? await stampNotes(linx, table) : [])], `${table} has every column.`);
-      });
-    }
-  }
+async function examineServer(exam: Examination, linx: Linx, settings: Settings, services: readonly Service[]) {
+  const stamped = services.flatMap((service) => stampedTables(service, settings));
   await exam.check('LINX function', 'Ask the DBA for EXECUTE on DBO.FX_REPLACE_CARACTER_ESPECIAL_NFE.', async () => {
     await linx.rows(linx.db.selectNoFrom(linx.dialect.cityName(sql.val('Niterói')).as('name')));
     return ok('The city-name function runs.');
@@ -63,13 +52,6 @@ async function examineContents(exam: Examination, linx: Linx, settings: Settings
     await exam.check('LINX indexes', fix, () => indexNotes(linx, stamped));
   }
   await exam.check('LINX clock', 'Run the doctor again.', async () => clockNote(await linx.now(), saoPauloTime()));
-}
-
-async function stampNotes(linx: Linx, table: string): Promise<Note[]> {
-  const type = (await linx.columns(table)).get(STAMP)?.type ?? 'datetime';
-  if (type === 'datetime') return [];
-  const message = `${table}.${STAMP} is ${type}. The cursor is a datetime, so rows could be skipped or read for ever.`;
-  return [error(message, 'Ask the DBA to make the column a datetime.')];
 }
 
 export function clockNote(linxTime: string, saoPaulo: string): Note {

@@ -1,12 +1,15 @@
 import { ScheduleNotFoundError, type Client } from '@temporalio/client';
 import type { Service } from '../../activities/capture/service';
+import { readBehind, readClaimCount } from '../../activities/ledger/claim-count';
+import type { Ledger } from '../../activities/ledger/ledger';
+import { readNote } from '../../activities/protheus/namespace-note';
 import type { Settings } from '../../activities/platform/settings';
 import { TaskQueue } from '../../workflows/contract';
 import { attributeCommand, checkNamespace, ledgerMismatch, missingAttributes } from '../setup/registration';
 import { schedulesOf } from '../setup/schedules';
 import { withTemporal } from '../setup/temporal';
 import { error, ok, orOk, skipped, warning, type Examination, type Note } from './examination';
-import type { LedgerId } from './ledger';
+import type { FoundLedger } from './ledger';
 
 const QUEUE_TYPE = { workflow: 1, activity: 2 };
 const FIX = 'Check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, the API key or TLS settings, and that the server is up.';
@@ -15,7 +18,7 @@ export async function examineTemporal(
   exam: Examination,
   settings: Settings,
   services: readonly Service[],
-  ledgerId: LedgerId,
+  found: FoundLedger,
 ): Promise<void> {
   const check = (name: string, work: (client: Client) => Promise<Note | Note[]>) =>
     exam.check(name, FIX, () => withTemporal(work));
@@ -25,7 +28,7 @@ export async function examineTemporal(
   });
   if (!reached) return exam.note('Temporal', skipped('Its attributes, Schedules and workers were not checked.'));
   await check('search attributes', attributeNote);
-  await check('ledger binding', (client) => bindingNote(client, ledgerId));
+  await check('ledger binding', (client) => bindingNote(client, found));
   await check('Schedules', (client) => scheduleNotes(client, settings, services));
   await check('workers', (client) => pollerNotes(client, services));
 }
@@ -37,11 +40,21 @@ async function attributeNote(client: Client): Promise<Note> {
   return warning(`Missing: ${missing.map(({ name }) => name).join(', ')}.`, fix);
 }
 
-async function bindingNote(client: Client, id: LedgerId): Promise<Note> {
+async function bindingNote(client: Client, { id, ledger }: FoundLedger): Promise<Note> {
   if (id === undefined) return skipped('The ledger could not be read.');
   const mismatch = await ledgerMismatch(client, id ?? 'a ledger not yet created');
-  if (!mismatch) return ok('The namespace is bound to no other ledger.');
-  return error(mismatch, 'Point LEDGER_URL at the ledger that the workers have been using.');
+  if (mismatch) return error(mismatch, 'Point LEDGER_URL at the ledger that the workers have been using.');
+  if (!ledger || !(await isBehind(client, ledger))) return ok('The namespace is bound to no other ledger.');
+  return error(
+    'The ledger is behind what this namespace has seen, as after a restore or a copy, so no cupom is posted.',
+    'Point LEDGER_URL at the newest ledger. If this one is all that is left, run: wosk settle-ledger',
+  );
+}
+
+/** The namespace is read first: a running worker counts a claim in the ledger before it tells Temporal. */
+async function isBehind(client: Client, { db }: Ledger): Promise<boolean> {
+  const seen = (await readNote(client))?.claims ?? 0;
+  return seen > (await readClaimCount(db)).count || (await readBehind(db)) !== undefined;
 }
 
 async function scheduleNotes(client: Client, settings: Settings, services: readonly Service[]): Promise<Note[]> {
