@@ -4,6 +4,7 @@
  */
 import { timestamp, type Timestamp } from '../platform/time';
 import type { Ledger } from './ledger';
+import { ledgerIdentity } from './migrations';
 import { dropState, readState, writeState } from './state';
 import { lockState } from './lock-state';
 import type { LedgerDb } from './tables';
@@ -25,6 +26,7 @@ export interface Behind {
 
 const COUNT = 'claims';
 const BEHIND = 'behind';
+const SETTLED_AT = 'settled at';
 
 export const readClaimCount = async (db: LedgerDb): Promise<ClaimCount> => (await readState(db, COUNT)) ?? { count: 0 };
 
@@ -34,16 +36,25 @@ export const writeClaimCount = (tx: LedgerDb, count: number) => writeState(tx, C
 
 export const readBehind = (db: LedgerDb): Promise<Behind | undefined> => readState<Behind>(db, BEHIND);
 
+export async function markBehind(db: LedgerDb, seen: number): Promise<void> {
+  const [{ at }, known] = [await readClaimCount(db), await readBehind(db)];
+  if (known && known.seen >= seen) return;
+  await writeState(db, BEHIND, { foundAt: timestamp(), lastClaimAt: at, ...known, seen } satisfies Behind);
+}
+
 /** Marks the ledger as behind if its count is below `seen`, and says whether it is so marked. */
 export async function markIfBehind(db: LedgerDb, seen: number): Promise<boolean> {
-  const [{ count, at }, known] = [await readClaimCount(db), await readBehind(db)];
-  if (count < seen && seen > (known?.seen ?? 0)) {
-    await writeState(db, BEHIND, { foundAt: timestamp(), lastClaimAt: at, ...known, seen } satisfies Behind);
-  }
-  return count < seen || known !== undefined;
+  if ((await readClaimCount(db)).count < seen) await markBehind(db, seen);
+  return (await readBehind(db)) !== undefined;
 }
 
 export async function clearBehind(tx: LedgerDb, { seen }: Behind): Promise<void> {
   await writeClaimCount(tx, Math.max(seen, (await readClaimCount(tx)).count));
   await dropState(tx, BEHIND);
+  await writeState(tx, SETTLED_AT, timestamp());
+}
+
+/** The time from which the ledger should know of every POST: when it was created, or last settled. */
+export async function completeSince(db: LedgerDb): Promise<Timestamp> {
+  return (await readState<Timestamp>(db, SETTLED_AT)) ?? (await ledgerIdentity(db)).createdAt;
 }

@@ -68,6 +68,7 @@ async function store(
     for (const record of records) {
       const placement = place(record, surroundingsOf(record, writer.rows), mode, writer.now);
       if (placement.kind === 'being posted') throw new BeingPosted();
+      if (placement.kind === 'protected') await writer.noteStamp(record, placement.row);
       const token = placement.kind === 'write' ? await writer.write(record, placement) : placement.row.token;
       const outcome = placement.kind === 'write' ? 'enqueued' : placement.kind;
       stored.push([record, { token, chave: record.parts.join('-'), outcome }]);
@@ -118,6 +119,11 @@ class RowWriter {
     const changes = { ...contentColumns(record), ...again(row), ...identity, forced, released };
     Object.assign(row, await updateItem(tx, row, changes));
     return row.token;
+  }
+
+  /** So that a capture with no flag does not take the same change for a new one at each cycle. */
+  async noteStamp({ stamp }: SourceRecord, row: Placed): Promise<void> {
+    if (stamp !== row.stamp) Object.assign(row, await updateItem(this.tx, row, { stamp }));
   }
 
   flush(): Promise<void> {

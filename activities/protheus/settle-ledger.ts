@@ -2,16 +2,15 @@
 import type { Client } from '@temporalio/client';
 import { Situacao } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
-import { clearBehind, markIfBehind, readBehind, type Behind } from '../ledger/claim-count';
+import { clearBehind, completeSince } from '../ledger/claim-count';
 import { audit } from '../ledger/history';
 import { mayBeInProtheus } from '../ledger/item-state';
 import { findItems, itemPages, partsOfItem } from '../ledger/items';
-import { ledgerIdentity } from '../ledger/migrations';
 import { chunks } from '../platform/lists';
 import { epochOf, timestamp } from '../platform/time';
+import { findBehind } from './behind';
 import { importRecords } from './import';
 import { runsOf } from './lost-runs';
-import { readNote } from './namespace-note';
 import { unknownOutcome } from './reply';
 import { labelOf, type ProtheusService } from './service';
 import { storeVerdicts, wakeColumns } from './verdicts';
@@ -21,12 +20,6 @@ const MAY_HAVE_GONE = unknownOutcome('O ledger foi restaurado, e este registro p
 const MARGIN_MS = 60_000;
 const UNPOSTED = [Situacao.pending, Situacao.suspended, Situacao.error];
 
-/** Compares the ledger with its namespace, and marks it if it is behind. */
-export async function findBehind({ ledger }: Pick<Stores, 'ledger'>, temporal: Client): Promise<Behind | undefined> {
-  await markIfBehind(ledger.db, (await readNote(temporal))?.claims ?? 0);
-  return readBehind(ledger.db);
-}
-
 /** Gives how many records became unknown outcomes, or nothing if the ledger was not behind. It is safe to repeat. */
 export async function settleLedger(
   stores: Stores,
@@ -35,9 +28,9 @@ export async function settleLedger(
   actor: string,
 ) {
   const { ledger } = stores;
-  const behind = await findBehind(stores, temporal);
+  const behind = await findBehind({ ...stores, temporal }, services);
   if (!behind) return undefined;
-  const since = epochOf(behind.lastClaimAt ?? (await ledgerIdentity(ledger.db)).createdAt) - MARGIN_MS;
+  const since = epochOf(behind.lastClaimAt ?? (await completeSince(ledger.db))) - MARGIN_MS;
   const runsAreKept = Date.now() - since < (await retentionMs(temporal));
 
   let unknown = 0;

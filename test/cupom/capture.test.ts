@@ -276,3 +276,17 @@ test.each([
     },
   });
 });
+
+test('P1 with no flag, a cycle reads a bounded part of the history, and still meets a new sale and an old one', async () => {
+  const shop = await open({ SQL_CUPOM_CAPTURADO: 'none' });
+  const old = (doc) => ({
+    header: sampleCupom({ doc, header: { DATA_PARA_TRANSFERENCIA: '2020-01-01 00:00:00.000' } }).header,
+  });
+  await shop.sell(...Array.from({ length: 2600 }, (_, i) => old(`${10_000 + i}`)));
+  await shop.write(old('29998'), { doc: '29999' });
+  expect(await shop.cycle()).toMatchObject({ read: 1001, enqueued: 1 });
+  await shop.write({ doc: '00001' });
+  expect(await shop.cycle()).toMatchObject({ read: 1002, enqueued: 1 });
+  await shop.cycle();
+  expect(await shop.items()).toHaveLength(2603);
+});

@@ -4,11 +4,14 @@ import { Client } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
 import type { WorkerContext } from '../../activities';
 import { messageOf, WoskError } from '../../activities/platform/errors';
+import { findBehind } from '../../activities/protheus/behind';
+import { isProtheusService } from '../../activities/protheus/service';
 import { accessRefused, isRegistered, register } from '../setup/registration';
 import type { Role } from '../setup/roles';
 import { deleteStraySchedules } from '../setup/schedules';
 import { temporalConfig } from '../setup/temporal';
 import { watchHealth, type HealthWatch } from './health-watch';
+import { watchLinx } from './linx-watch';
 import { createWorkers, Deliveries, installRuntime } from './task-queues';
 import { applyMendedContract, restartOlderRuns, retryRefusedLogin } from './upgrade';
 
@@ -66,6 +69,7 @@ export class TemporalSide {
       run.catch((error) => this.failed.abort(error)),
     );
     deliveries.start();
+    const watchers = roles.includes('capture') ? watchLinx(context) : [];
     this.ready = { client, deliveries };
     await this.health.refresh();
     log.info({ roles, services: context.services.map(({ name }) => name) }, 'ready');
@@ -74,7 +78,7 @@ export class TemporalSide {
     this.ready = undefined;
     log.info('stopping');
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
-    await Promise.all(runs);
+    await Promise.all([...runs, ...watchers.map((watcher) => watcher.idle())]);
     await deliveries.close();
     this.failed.signal.throwIfAborted();
   }
@@ -83,7 +87,10 @@ export class TemporalSide {
     const withSchedules = this.roles.includes('capture');
     await register(context.temporal, context, withSchedules);
     if (withSchedules) await deleteStraySchedules(context.temporal, context.allServices);
-    if (this.roles.includes('protheus')) await retryRefusedLogin(context);
+    if (this.roles.includes('protheus')) {
+      await findBehind(context, context.services.filter(isProtheusService));
+      await retryRefusedLogin(context);
+    }
     await restartOlderRuns(context);
     if (this.roles.includes('protheus') || this.roles.includes('http')) await applyMendedContract(context);
   }

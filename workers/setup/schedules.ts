@@ -28,6 +28,9 @@ interface Plan {
 
 const NIGHTLY: ScheduleSpec = { calendars: [{ hour: 4, minute: 30 }], timezone: 'America/Sao_Paulo' };
 
+/** A worker triggers a cycle whenever LINX has something new. The Schedule's own pace only covers a missed trigger. */
+const IDLE_CAPTURE_MS = 15 * 60_000;
+
 /** A Schedule counts in whole seconds. */
 const every = (ms: number): ScheduleSpec => ({ intervals: [{ every: Math.ceil(ms / 1000) * 1000 }] });
 
@@ -36,7 +39,7 @@ function plans({ name, destination }: Service, settings: Settings): Plan[] {
     {
       job: 'capture',
       summary: 'Captura',
-      spec: every(settings.of(name).CAPTURE_INTERVAL),
+      spec: every(Math.max(settings.of(name).CAPTURE_INTERVAL, IDLE_CAPTURE_MS)),
       timeout: '10m',
     },
     {

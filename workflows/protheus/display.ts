@@ -38,7 +38,7 @@ const RELEASE = 'O sinal `release` o envia como está.';
 const WORDS: Record<OpenState, (record: Waiting) => [summary: string, next: string]> = {
   'lines missing': ({ detail }) => [
     'aguardando as linhas no LINX',
-    `${detail}. Segue sozinho quando chegarem. ${RELEASE}`,
+    `${detail}. Segue sozinho quando chegarem. Se já tiver itens, o sinal \`release\` o envia como está.`,
   ],
   'cliente missing': () => [
     'aguardando o cliente no Protheus',

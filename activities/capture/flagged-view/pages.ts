@@ -3,10 +3,11 @@ import { sql, type SqlBool } from 'kysely';
 import { mayBeInProtheus } from '../../ledger/item-state';
 import { knownItems } from '../../ledger/items';
 import { partsOf } from '../../linx/by-keys';
-import type { Row } from '../../linx/linx';
+import { toRow, type Row } from '../../linx/linx';
 import { sameKey, type Parts } from '../../platform/keys';
-import type { Timestamp } from '../../platform/time';
+import { epochOf, timestamp, type Timestamp } from '../../platform/time';
 import type { ListedRecord, Page } from '../source';
+import { STAMP } from '../stamped-source';
 import type { Stores } from '../stores';
 import { columnsOf, resolve, rowsByKey, type LinxReader } from '../views';
 import { flagger } from './flag';
@@ -17,6 +18,8 @@ interface Walk {
   onlyUnflagged?: boolean;
   /** Leaves out what was issued before this day. */
   since: Timestamp | null;
+  /** Leaves out what was stamped before this time. */
+  stampedFrom?: Timestamp;
   after?: Parts;
   limit: number;
 }
@@ -30,6 +33,7 @@ async function* headerPages(options: FlaggedViewOptions, { linx, settings }: Lin
   let all = linx.db.selectFrom(`${view} as C`).select(await linx.select(view, read, 'C'));
   for (const column of key) all = all.orderBy(column);
   if (walk.onlyUnflagged) all = all.where(`C.${options.flag}`, '=', sql.lit(0));
+  if (walk.stampedFrom) all = all.where(`C.${STAMP}`, '>=', dialect.datetime(walk.stampedFrom));
   if (walk.since && options.issued) {
     const [issued, day] = [sql.ref(`C.${options.issued}`), walk.since.slice(0, 10).replaceAll('-', '')];
     // A record with no date is kept, so that someone sees it.
@@ -37,10 +41,11 @@ async function* headerPages(options: FlaggedViewOptions, { linx, settings }: Lin
   }
   for (let { after } = walk; ;) {
     const ranges = after ? dialect.after(key, after).map((range) => all.where(range)) : [all];
-    const rows = await linx.page(ranges, walk.limit);
+    // The next page starts after the key as LINX stores it. A trimmed one may sort before it, and repeat the page.
+    const rows = await linx.page(ranges, walk.limit, (range) => linx.rows(range, options.key));
     const last = rows[walk.limit - 1];
-    after = last && partsOf(last, options.key);
-    yield { rows, after };
+    after = last && options.key.map((column) => last[column] ?? '');
+    yield { rows: rows.map(toRow), after };
     if (!after) return;
   }
 }
@@ -55,19 +60,36 @@ async function readWhole(options: FlaggedViewOptions, reader: LinxReader, rows: 
   return recordsOf(options, reader, headers);
 }
 
-/** Walks the unflagged records from the start, or from where the last cycle met its cap. */
+interface Position {
+  /** Where the walk by key goes on from. */
+  after?: Parts;
+  /** The next look at recent stamps begins here. It trails the clock of the last one by the overlap. */
+  floor?: Timestamp;
+}
+
+/** A cycle walks past about this many unflagged headers that the ledger has already, and leaves the rest to the next. */
+const MOST_KNOWN_HEADERS = 1000;
+
+/**
+ * Walks the unflagged records from the start, or from where the last cycle stopped. Where nothing sets the flag, that
+ * is the site's whole history. Each cycle then walks only a part of it, and finds new records by their stamps.
+ */
 export async function* unflaggedPages(
   options: FlaggedViewOptions,
   service: string,
   stores: Stores,
-  from: Pick<Walk, 'since' | 'after'>,
+  { since, ...from }: Position & Pick<Walk, 'since'>,
 ): AsyncGenerator<Page> {
-  const limit = stores.settings.of(service).CAPTURE_LIMIT;
+  const { CAPTURE_LIMIT: limit, CAPTURE_OVERLAP: overlap } = stores.settings.of(service);
+  const walk = { since, limit, onlyUnflagged: true };
   const flag = flagger(options, stores);
-  for await (const { rows, after } of headerPages(options, stores, { ...from, onlyUnflagged: true, limit })) {
+  let knownHeaders = 0;
+
+  async function pageOf(rows: readonly Row[], position: Position): Promise<Page> {
     const keys = rows.map((row) => storedKey(row, options.key));
     const known = await knownItems(stores.ledger.db, service, keys);
-    // Where nothing sets the flag, every cycle meets each posted record again, and only a new stamp shows a change.
+    knownHeaders += known.size;
+    // With no flag, each posted record is met again and again, and only a new stamp shows that it has changed.
     const isOldNews = (row: Row, i: number) => {
       const item = known.get(JSON.stringify(keys[i]));
       return !flag && item && mayBeInProtheus(item) && item.stamp === stampOf(row);
@@ -77,8 +99,23 @@ export async function* unflaggedPages(
       stores,
       rows.filter((row, i) => !isOldNews(row, i)),
     );
-    const read = new Set(keys.map(sameKey)).size;
-    yield { read, records, position: { after }, acknowledge: flag && (() => flag(records.map(({ parts }) => parts))) };
+    const acknowledge = flag && (() => flag(records.map(({ parts }) => parts)));
+    return { read: new Set(keys.map(sameKey)).size, records, position, acknowledge };
+  }
+
+  let after: Parts | undefined;
+  for await (const page of headerPages(options, stores, { ...walk, after: from.after })) {
+    ({ after } = page);
+    yield await pageOf(page.rows, { after, floor: from.after || after ? from.floor : undefined });
+    if (knownHeaders >= MOST_KNOWN_HEADERS) break;
+  }
+  const walkedAll = !from.after && !after;
+  if (walkedAll || !options.columns?.includes(STAMP)) return;
+
+  const floor = timestamp(epochOf(await stores.linx.now()) - overlap);
+  const stampedFrom = from.floor && from.floor < floor ? from.floor : floor;
+  for await (const page of headerPages(options, stores, { ...walk, stampedFrom })) {
+    yield await pageOf(page.rows, { after, floor: page.after ? stampedFrom : floor });
   }
 }
 

@@ -1,7 +1,8 @@
 import { Situacao } from '../../../workflows/contract';
 import type { Stores } from '../../capture/stores';
+import { unseen } from '../../capture/unseen';
 import { audit } from '../../ledger/history';
-import { itemPages, knownItems } from '../../ledger/items';
+import { itemPages } from '../../ledger/items';
 import type { Service } from '../../capture/service';
 import type { SourceRecord } from '../../ledger/records';
 import { timestamp } from '../../platform/time';
@@ -20,13 +21,6 @@ export interface Run<S extends Service = Service> {
   /** Counts what would be done, and writes nothing. */
   dryRun: boolean;
   signal?: AbortSignal;
-}
-
-/** The records that the ledger lacks, or holds another version of. */
-export async function unseen({ ledger }: Stores, service: Service, records: readonly SourceRecord[]) {
-  const keys = records.map(({ parts }) => parts);
-  const known = await knownItems(ledger.db, service.name, keys);
-  return records.filter(({ parts, digest }) => known.get(JSON.stringify(parts))?.digest !== digest);
 }
 
 /** Gives the records that it enqueued, or would have. */

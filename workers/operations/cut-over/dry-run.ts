@@ -3,7 +3,7 @@ import type { Context } from '../../setup/context';
 import { readMonitor } from '../../../activities/ledger/monitor';
 import { chunks } from '../../../activities/platform/lists';
 import { paced } from '../../../activities/platform/paced';
-import { unseen } from '../../../activities/jobs/reconcile/recapture';
+import { unseen } from '../../../activities/capture/unseen';
 import type { EnqueueMode, Service } from '../../../activities/capture/service';
 import type { SourceRecord } from '../../../activities/ledger/records';
 import { previewRecords, type Preview } from '../../../activities/protheus/preview';
