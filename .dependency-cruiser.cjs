@@ -49,8 +49,9 @@ module.exports = {
     ...placeRules,
     rule(
       'no-cycle',
-      'Move what both files need into a third. A workflow alone may name the types of the activities that start it.',
+      'Move what both files need into a third.',
       { path: PRODUCT },
+      // Temporal's types make one loop: a workflow names the type of its activities, and they name its type to start it.
       { circular: true, viaOnly: { pathNot: '^activities/index\\.ts$' } },
     ),
     rule(

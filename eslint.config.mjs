@@ -2,7 +2,7 @@
 import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
 
-const LEDGER_TABLE = String.raw`wosk_(queue|attempt|monitor|callback|follow_up|discrepancy|audit|state)\b`;
+const LEDGER_TABLE = 'wosk_[a-z]';
 const message = 'SQL on the ledger is written in activities/ledger/, as a named operation.';
 
 export default tseslint.config(

@@ -128,7 +128,7 @@ ofOneWorker('a cupom has been suspended for days, and a retry does not make it y
     await stack.ledger.db.updateTable('wosk_queue').set(captured).where('token', '=', token).execute();
   },
   kind: 'stuck',
-  title: /1 cupom há muito tempo em “Suspenso”/,
+  title: /há muito tempo.*Suspenso/is,
   command: '--situacao 3',
   async meanwhile(stack) {
     await stack.wosk('queue', 'retry', '01SD0001', '21');

@@ -13,7 +13,7 @@ import { STATE_NAMES } from './queue-words';
 import { withLedger } from './session';
 import { worded, type WordedTrouble } from './trouble-words';
 
-const TEMPORAL_TIMEOUT_MS = 2000;
+const TEMPORAL_TIMEOUT_MS = 1500;
 const SOMEONE_MUST_LOOK = 2;
 
 export function statusCommand(program: Command): void {
@@ -43,15 +43,23 @@ export function statusCommand(program: Command): void {
 /** The workers' word on a pause can be ten seconds old. Temporal is not asked while no worker can reach it. */
 async function askForPausedCaptures({ ledger, services }: LedgerContext): Promise<string[] | undefined> {
   if (!(await runningWorkers(ledger.db)).some((worker) => worker.reachesTemporal)) return undefined;
-  const [{ withTemporal }, { pausedCaptures }] = await Promise.all([
+  const [{ Client, Connection }, { temporalConfig }, { pausedCaptures }] = await Promise.all([
+    import('@temporalio/client'),
     import('../setup/temporal.js'),
     import('../operations/paused-captures.js'),
   ]);
-  const names = services.map(({ name }) => name);
-  return withTemporal((client) => pausedCaptures(client, names, TEMPORAL_TIMEOUT_MS)).catch(() => {
-    warn('Temporal did not answer this command. What follows of it is what the workers last saw.');
+  const { connectionOptions, namespace } = temporalConfig();
+  // With no wait to connect and no retry, a refused connection fails at once.
+  const connection = Connection.lazy({ ...connectionOptions, interceptors: [] });
+  try {
+    const names = services.map(({ name }) => name);
+    return await pausedCaptures(new Client({ connection, namespace }), names, TEMPORAL_TIMEOUT_MS);
+  } catch {
+    warn('Temporal did not answer this command, so what is said of it is what the workers last saw.');
     return undefined;
-  });
+  } finally {
+    await connection.close();
+  }
 }
 
 function verdict(troubles: readonly WordedTrouble[]): string[] {

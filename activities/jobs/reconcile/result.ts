@@ -1,4 +1,5 @@
 import { isEqual } from 'es-toolkit';
+import { reconciliationName } from '../../ledger/reconciliations';
 import { readState, writeState } from '../../ledger/state';
 import type { LedgerDb } from '../../ledger/tables';
 import type { Timestamp } from '../../platform/time';
@@ -79,11 +80,10 @@ export function differs({ linx, ledger, protheus, lacking }: DayTotals, view: Co
 }
 
 const KEPT_ROWS = 200;
-const stateName = (service: string): string => `reconcile/${service}`;
 
 /** The last run that was not a dry one. It keeps the newest 200 `days` that differ, and 200 of each list. */
 export async function lastReconciliation(db: LedgerDb, service: string): Promise<Reconciliation | undefined> {
-  const stored = await readState<Reconciliation>(db, stateName(service));
+  const stored = await readState<Reconciliation>(db, reconciliationName(service));
   // One that schema 1 stored lacks the later fields.
   const counts = { differing: 0, flagged: 0 };
   return stored && { ...NOTHING_COMPARED, ...stored, counts: { ...counts, ...stored.counts } };
@@ -91,7 +91,7 @@ export async function lastReconciliation(db: LedgerDb, service: string): Promise
 
 export function keepReconciliation(db: LedgerDb, result: Reconciliation): Promise<void> {
   const first = <T>(list: T[]) => list.slice(0, KEPT_ROWS);
-  return writeState(db, stateName(result.service), {
+  return writeState(db, reconciliationName(result.service), {
     ...result,
     days: result.days.filter((day) => differs(day, result.view)).slice(-KEPT_ROWS),
     lacking: first(result.lacking),
@@ -108,5 +108,5 @@ export async function forgetFlagged(db: LedgerDb, service: string, numbers: read
   // Beyond the list that was kept, only the count can tell.
   const isListWhole = last.flagged.length === last.counts.flagged;
   const count = isListWhole ? flagged.length : Math.max(flagged.length, last.counts.flagged - numbers.length);
-  await writeState(db, stateName(service), { ...last, flagged, counts: { ...last.counts, flagged: count } });
+  await writeState(db, reconciliationName(service), { ...last, flagged, counts: { ...last.counts, flagged: count } });
 }

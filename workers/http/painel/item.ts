@@ -32,7 +32,7 @@ export function itemPage(story: ItemStory): Page {
       ? html`<ol class="list">
           ${attempts.map(attempt)}
         </ol>`
-      : html`<p class="soft">Nada foi enviado.</p>`,
+      : html`<p class="soft">Nenhum envio registrado.</p>`,
   ];
   const acted = actions.map(
     ({ at, actor, action, detail }) =>

@@ -47,12 +47,13 @@ button:hover, .button:hover { border-color: var(--accent); text-decoration: none
 .filters { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .6rem .75rem; align-items: end; }
 .filters label { display: grid; gap: .15rem; color: var(--soft); font-size: .85rem; }
 .filters input, .filters select { width: 100%; height: 2.35rem; padding-inline: .6rem; color: var(--ink); font-size: .9rem; }
-.values { font-size: .85rem; } .key { font-size: .75rem; }
+.values { font-size: .85rem; } .key { font-size: .75rem; word-break: break-all; }
 td.sale { white-space: normal; min-width: 13.5rem; font-size: .9rem; } td.sale b { font-weight: 600; white-space: nowrap; }
 .counts { display: grid; grid-template-columns: repeat(3, auto); gap: .6rem .75rem; }
 .counts dd { font-size: 1.3rem; font-weight: 600; line-height: 1.25; white-space: nowrap; }
 .counts a { color: inherit; } .counts .zero { color: var(--soft); font-weight: 400; } .counts .alarm { color: var(--bad); }
 .facts { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .3rem 1.25rem; align-items: baseline; }
+.services .tag { white-space: normal; }
 .services .facts { font-size: .85rem; }
 svg { display: block; width: 100%; height: auto; }
 svg text { fill: var(--soft); font-size: 10px; } svg line { stroke: var(--line); }
