@@ -66,7 +66,8 @@ describe('tokens', () => {
   });
 
   test("each token opens its own route, as Bearer or Basic, and no other caller's", async () => {
-    const operator = async (app) => app.get('/painel', { onRequest: requireToken(TOKENS.OPERATOR_TOKEN) }, () => 'ok');
+    const operator = async (app) =>
+      app.get('/painel', { onRequest: requireToken([TOKENS.OPERATOR_TOKEN]) }, () => 'ok');
     const server = await start({ plugins: [operator] });
     for (const [name, token] of Object.entries(TOKENS)) {
       for (const authorization of [`Bearer ${token}`, basic(`anyone:${token}`)]) {

@@ -2,6 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, openSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { sampleCliente } from '../../sandbox/linx/samples';
 import { insertClientes } from '../../sandbox/linx/store';
 import { startStack } from '../support/stack';
@@ -44,4 +46,18 @@ test('with a log that nobody reads, a worker answers, delivers and stops', async
     await Promise.all(Array.from({ length: 50 }, () => request('/docs/json').then((reply) => reply.arrayBuffer())));
   }
   await deliversAndStops(2);
+});
+
+test('once the reader is back, one line says how many were dropped', async () => {
+  const script = `const log = require(${JSON.stringify(join(WOSK, '../../setup/log.js'))}).createLog('info', 1);
+    for (let i = 0; i < 1000; i++) log.info('x'.repeat(10_000));
+    console.error('written');`;
+  worker = spawn(process.execPath, ['-e', script]);
+  await once(worker.stderr, 'data');
+  const lines = (await text(worker.stdout))
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const last = lines.pop();
+  expect(last).toMatchObject({ level: 'warn', lines: 1000 - lines.length });
 });

@@ -13,8 +13,8 @@ export function presentedToken(header = ''): string {
 }
 
 /** An `onRequest` hook, so it runs before the body is read. With no token set it refuses everyone. */
-export function requireToken(tokens: readonly string[] | string | undefined): onRequestHookHandler {
-  const accepted = [tokens || []].flat().map(digest);
+export function requireToken(tokens: readonly string[]): onRequestHookHandler {
+  const accepted = tokens.map(digest);
   return (request, reply, done) => {
     const presented = digest(presentedToken(request.headers.authorization));
     if (accepted.some((token) => timingSafeEqual(token, presented))) return done();

@@ -5,8 +5,6 @@ import type { HttpDeps } from './deps';
 import { serveDocs } from './openapi';
 import { dropClient, errorBody, sendError } from './replies';
 
-export type { HttpDeps };
-
 /** The panel's page for a wrong address. */
 const NOT_FOUND_PAGE = '/painel/nao-encontrada';
 
