@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { mapValues } from 'es-toolkit';
 import { CLIENTE, CUPOM, percentile, startRig } from './rig';
 
 const ROUNDS = 3;
@@ -6,6 +7,7 @@ const ROUNDS = 3;
 /** Each contender's median records a second. They take turns, after a warm-up, so that drift falls on all alike. */
 async function race(say, title, service, sizes, simulators = {}) {
   const rigs = [];
+  let roundTrips;
   try {
     for (const [name, size] of Object.entries<number>(sizes)) {
       const rig = await startRig(name, simulators);
@@ -13,9 +15,15 @@ async function race(say, title, service, sizes, simulators = {}) {
       if (name === 'wosk') await rig.startWorker();
       await rig.round(service, Math.ceil(size / 5));
     }
+    const ours = rigs.find(({ name }) => name === 'wosk');
+    const before = await ours.rig.roundTrips();
     for (let round = 0; round < ROUNDS; round++) {
       for (const { rig, size, rates } of rigs) rates.push(size / (await rig.round(service, size)));
     }
+    roundTrips = mapValues(
+      await ours.rig.roundTrips(),
+      (count, store) => (count - before[store]) / (ROUNDS * ours.size),
+    );
   } finally {
     await Promise.all(rigs.map(({ rig }) => rig.stop()));
   }
@@ -25,29 +33,35 @@ async function race(say, title, service, sizes, simulators = {}) {
       `  ${name.padEnd(11)}${percentile(rates, 0.5).toFixed(1).padStart(8)}/s   ${size} a round: ${rates.map((rate) => rate.toFixed(1)).join(', ')}`,
     );
   }
-  return Object.fromEntries(rigs.map(({ name, rates }) => [name, percentile(rates, 0.5)]));
+  return { ...Object.fromEntries(rigs.map(({ name, rates }) => [name, percentile(rates, 0.5)])), roundTrips };
 }
 
-/** Each comparison gives its ratios. `null` stands for one that needs Redis where there is none. */
-export function comparisons(say) {
+/** Each comparison gives its ratios. `null` stands for a contender that did not run. */
+export function comparisons(say, onServers) {
   const hasRedis = !spawnSync('redis-server', ['--version']).error;
   if (!hasRedis) say('BullMQ is skipped: redis-server is not on PATH.');
   const bullmq = (size) => (hasRedis ? { bullmq: size } : {});
   const ratio = (ours, theirs) => (theirs ? ours / theirs : null);
+
+  // A loop that waits for each round trip in turn would take minutes on servers.
+  const loops = (sequential, bare) => (onServers ? {} : { sequential, bare });
+  const clientes = onServers ? 6000 : 15_000;
 
   return {
     async cupom() {
       const rate = await race(say, 'Cupons, direct reply', CUPOM, {
         wosk: 500,
         textbook: 500,
+        engine: 500,
         ...bullmq(500),
-        sequential: 500,
-        bare: 500,
+        ...loops(500, 500),
       });
       return {
         cupomVsTextbook: rate.wosk / rate.textbook,
+        cupomShareOfEngine: rate.wosk / rate.engine,
         cupomVsBullmq: ratio(rate.wosk, rate.bullmq),
-        cupomVsSequential: rate.wosk / rate.sequential,
+        cupomVsSequential: ratio(rate.wosk, rate.sequential),
+        cupomRoundTrips: rate.roundTrips,
       };
     },
     async callback() {
@@ -69,15 +83,15 @@ export function comparisons(say) {
     },
     async cliente() {
       const rate = await race(say, 'Clientes', CLIENTE, {
-        wosk: 15_000,
-        ...bullmq(15_000),
-        sequential: 3000,
-        bare: 15_000,
+        wosk: clientes,
+        ...bullmq(clientes),
+        ...loops(3000, clientes),
       });
       return {
         clienteVsBullmq: ratio(rate.wosk, rate.bullmq),
-        clienteVsSequential: rate.wosk / rate.sequential,
-        clienteShareOfBare: rate.wosk / rate.bare,
+        clienteVsSequential: ratio(rate.wosk, rate.sequential),
+        clienteShareOfBare: ratio(rate.wosk, rate.bare),
+        clienteRoundTrips: rate.roundTrips,
       };
     },
     async illi() {

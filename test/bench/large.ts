@@ -2,12 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runCycle } from '../../activities/capture/cycle';
-import { promptCycle } from '../../activities/deliveries';
 import { serviceNamed } from '../../activities/services/service';
 import { epochOf } from '../../activities/platform/time';
 import { clienteCode } from '../../sandbox/linx/samples';
 import { markClienteIntegrado } from '../../sandbox/linx/store';
-import { until } from '../support/until';
+import { triggerCapture } from '../../workers/setup/schedules';
 import { fillLedger } from './big-ledger';
 import { CLIENTE, CUPOM, percentile, range, startRig } from './rig';
 
@@ -113,18 +112,14 @@ async function operator({ wosk, url, context, startWorker }) {
   return medians;
 }
 
-async function suspended(rig, count = 10_000) {
-  const worker = await rig.startWorker({ NODE_OPTIONS: `--require ${join(__dirname, 'count-queries.cjs')}` });
-  const queries = async () => {
-    worker.output.stdout = '';
-    worker.child.kill('SIGUSR2');
-    return Number(await until(() => /linx queries (\d+)/.exec(worker.output.stdout)?.[1]));
-  };
+async function suspended(rig, count) {
+  await rig.startWorker();
+  const queries = async () => (await rig.roundTrips()).linx;
   const late = clienteCode(5000);
   const result = { queriesPerMinute: 0, secondsToLeave: 0 };
   async function story() {
     await rig.insert(CUPOM, count, { cliente: late });
-    await promptCycle(rig.client, CUPOM);
+    await triggerCapture(rig.client, CUPOM);
     await rig.settled(CUPOM, 3);
     const before = await queries();
     await sleep(60_000);
@@ -175,7 +170,11 @@ export function largeRuns(say) {
       });
     },
     operator: async () => told({ operatorSeconds: await withRig(operator) }),
-    suspended: async () => told({ suspended10k: await withRig(suspended) }),
+    async suspended() {
+      const suspended2k = told(await withRig((rig) => suspended(rig, 2000)));
+      const suspended20k = told(await withRig((rig) => suspended(rig, 20_000)));
+      return { suspended2k, suspended20k, memoryRatio: suspended20k.megabytes / suspended2k.megabytes };
+    },
     commands: async () =>
       told({
         commands10k: await withRig((rig) => commands(rig, 10_000)),

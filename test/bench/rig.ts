@@ -4,12 +4,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
-import { promptCycle } from '../../activities/deliveries';
 import { epochOf } from '../../activities/platform/time';
 import { clienteCode, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { insertClientes, insertCupons, markClienteIntegrado } from '../../sandbox/linx/store';
 import { freePort } from '../../sandbox/ports';
 import { startTemporal } from '../../sandbox/temporal';
+import { triggerCapture } from '../../workers/setup/schedules';
 import { freshContext } from '../support/context';
 import { until } from '../support/until';
 import { runWosk, spawnWosk } from '../support/wosk';
@@ -39,12 +39,13 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
   const url = `http://127.0.0.1:${port}`;
   const callbackTo = { url: `${url}/rest/callback_protheus`, token: 'bench-callback' };
   const simulators = await startChild('simulators.ts', { illi, protheus: { ...protheus, callbackTo } });
-  const temporal = ['wosk', 'textbook'].includes(contender)
+  const temporal = ['wosk', 'textbook', 'engine'].includes(contender)
     ? await startTemporal({ file: join(folder, 'temporal.db') })
     : undefined;
   const context = await freshContext({
     ...simulators.hello,
     TEMPORAL_ADDRESS: temporal?.address,
+    BENCH_ROUND_TRIP_MS: process.env.BENCH_ROUND_TRIP_MS,
     HTTP_PORT: String(port),
     CALLBACK_TOKEN: callbackTo.token,
     PDV_TOKEN: 'bench-pdv',
@@ -58,7 +59,11 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
 
   let worker;
   const startWorker = async (more = {}, args = []) => {
-    worker = spawnWosk(['worker', ...args], { ...env, ...more });
+    worker = spawnWosk(['worker', ...args], {
+      ...env,
+      NODE_OPTIONS: `--require ${join(__dirname, 'round-trips.cjs')}`,
+      ...more,
+    });
     await until(() => worker.output.stdout.includes('"msg":"ready"'));
     return worker;
   };
@@ -93,15 +98,23 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
     }
   }
 
-  /** The seconds from new rows in LINX, and a prompt to capture them, to their last situação 2. */
+  const RUNS = `WorkflowType IN ('cupomDelivery', 'textbookCupom', 'emptyCupom')`;
+
+  /** Waits until a workflow has completed for each cupom made so far, and gives the time at which the last did. */
+  async function closed() {
+    const query = `${RUNS} AND ExecutionStatus = 'Completed'`;
+    while ((await client.workflow.count(query)).count < made[CUPOM]) await sleep(250);
+    for await (const { closeTime } of client.workflow.list({ query, pageSize: 1 })) return closeTime.getTime();
+  }
+
+  /** The seconds from new rows in LINX, and a prompt to capture them, to their last situação 2 or closed workflow. */
   async function round(service, count) {
     await insert(service, count);
     const started = Date.now();
-    const answer = await (baseline ? baseline.ask({ service }) : promptCycle(client, service));
-    const seconds = answer?.seconds ?? ((await settled(service)) - started) / 1000;
-    // Workflows that are still closing must not slow the next contender.
-    const query = `ExecutionStatus = 'Running' AND WorkflowType IN ('cupomDelivery', 'textbookCupom')`;
-    if (client) await until(async () => (await client.workflow.count(query)).count === 0, 120_000);
+    const answer = await (baseline ? baseline.ask({ service, count }) : triggerCapture(client, service));
+    if (contender === 'engine') return ((await closed()) - started) / 1000;
+    const delivered = answer?.seconds ? undefined : await settled(service);
+    const seconds = answer?.seconds ?? ((client && service === CUPOM ? await closed() : delivered) - started) / 1000;
     const { illi, protheus, doubled } = await simulators.ask({});
     const accepted = (service === CUPOM ? protheus : illi).accepted;
     if (doubled || accepted !== made[service])
@@ -116,7 +129,14 @@ export async function startRig(contender, { illi = {}, protheus = {}, env: extra
     await rm(folder, { recursive: true, force: true });
   }
 
+  /** The worker's round trips so far. Only a ledger on a server has any. */
+  async function roundTrips() {
+    worker.output.stdout = '';
+    worker.child.kill('SIGUSR2');
+    return JSON.parse(await until(() => /round trips (.*)\n/.exec(worker.output.stdout)?.[1]));
+  }
+
   const megabytes = () => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(worker.child.pid)])) / 1024;
   const wosk = (...args) => runWosk(args, env);
-  return { context, folder, url, client, startWorker, insert, settled, round, megabytes, wosk, stop };
+  return { context, folder, url, client, startWorker, insert, settled, round, roundTrips, megabytes, wosk, stop };
 }

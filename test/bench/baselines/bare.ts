@@ -8,7 +8,7 @@ void serveParent(async () => {
   const sent = new Set();
   async function answer({ service }) {
     const contents = [];
-    for await (const records of serviceNamed(context.services, service).missed(context, null)) {
+    for await (const records of serviceNamed(context.services, service).all(context, null)) {
       for (const { digest, content } of records) if (!sent.has(digest) && sent.add(digest)) contents.push(content);
     }
     const started = performance.now();

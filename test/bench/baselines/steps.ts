@@ -7,14 +7,17 @@ import { runCycle } from '../../../activities/capture/cycle';
 import { appendAttempts, attemptRow } from '../../../activities/ledger/history';
 import { getItem, updateItem, verdictColumns } from '../../../activities/ledger/items';
 import { judgeIlli } from '../../../activities/illi/reply';
-import { judgeProtheus } from '../../../activities/protheus/reply';
+import { Linx } from '../../../activities/linx/linx';
+import { judgeReply } from '../../../activities/protheus/reply';
 import { SERVICES } from '../../../activities/services';
 import { serviceNamed } from '../../../activities/services/service';
 import { timestamp } from '../../../activities/platform/time';
 import { loadSettings } from '../../../workers/setup/configuration';
 import { createLog, openContext } from '../../../workers/setup/context';
+import { instrument } from '../round-trips.cjs';
 
 export async function openSteps() {
+  instrument(Linx);
   const settings = loadSettings(process.env, SERVICES);
   const context = await openContext(settings, SERVICES, { log: createLog('silent', 2) });
   const { ledger, linx } = context;
@@ -68,7 +71,9 @@ export async function openSteps() {
       );
       const reply = { kind: 'reply', status, text, contentType: '' } as const;
       const verdict =
-        destination === 'illi' ? judgeIlli(reply, String) : judgeProtheus(reply, { doc: body.LQ_DOC, subjects: [] });
+        destination === 'illi'
+          ? judgeIlli(reply, String)
+          : judgeReply(reply, { doc: body.LQ_DOC, filial: body.LQ_FILIAL, subjects: [] }, settings.PROTHEUS_CONTRACT);
       return { verdict, status, reply: text, startedAt: timestamp(started), durationMs: Date.now() - started, body };
     },
 

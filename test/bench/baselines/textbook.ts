@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import pLimit from 'p-limit';
-import { judgeBody } from '../../../activities/protheus/reply';
+import { judgeCallback } from '../../../activities/protheus/reply';
 import { timestamp } from '../../../activities/platform/time';
 import { serveParent } from '../child';
 import { openSteps } from './steps';
@@ -27,7 +27,11 @@ void serveParent(async () => {
   };
   createServer(async (request, response) => {
     const body = (await json(request)) as Record<string, string>;
-    const verdict = judgeBody(body, { doc: '', subjects: [] });
+    const verdict = judgeCallback(
+      JSON.stringify(body),
+      { doc: '', filial: '', subjects: [] },
+      context.settings.PROTHEUS_CONTRACT,
+    );
     const outcome = { verdict, reply: JSON.stringify(body), status: null, startedAt: timestamp(), durationMs: 0 };
     await meet(`${body.ZB_FILIAL}/${body.ZB_ID}`, { outcome });
     response.end('{}');
