@@ -22,6 +22,7 @@ export const STUCK_SITUACOES = [Situacao.sending, Situacao.suspended, Situacao.a
 
 /** One failure may be a deadlock that the next try passes. */
 const FOLLOW_UP_FAILURES = 2;
+const SLOW_AFTER_MS = 60_000;
 
 /**
  * All that is wrong with these services, the gravest first. All is well only when there is nothing.
@@ -96,8 +97,11 @@ async function comparisonTroubles({ ledger: { db } }: HealthStores, { name: serv
 
 async function itemTroubles({ ledger: { db }, settings }: HealthStores, { name: service, noun, destination }: Service) {
   const troubles: Trouble[] = [];
-  const overdue = (situacao: Situacao) =>
-    overdueItems(db, service, situacao, timestamp(Date.now() - settings.STUCK_AFTER));
+  const overdue = (situacao: Situacao, afterMs = settings.STUCK_AFTER) =>
+    overdueItems(db, service, situacao, timestamp(Date.now() - afterMs));
+
+  const slow = await overdue(Situacao.sending, SLOW_AFTER_MS);
+  if (slow) troubles.push({ kind: 'slow', service, noun, destination, count: slow.count });
 
   let [errors, unanswered] = [0, await countRetriesInFlight(db, service)];
   for (const { cause, count } of await countErrorsByCause(db, service)) {

@@ -37,6 +37,8 @@ export type Trouble =
   | { kind: 'capture paused'; service: string }
   | { kind: 'capture stalled'; service: string; since: Timestamp; detail?: string }
   | { kind: 'capture failed' | 'flag refused'; service: string; detail: string }
+  /** Requests that have been in flight for over a minute, as when a destination hangs and no timeout has come yet. */
+  | ({ kind: 'slow'; destination: Destination } & Records)
   /** Items that got no verdict, and are being tried again by themselves. */
   | ({ kind: 'unanswered'; destination: Destination } & Records)
   | ({ kind: 'backlog'; destination: Destination; since: Timestamp } & Records)
@@ -57,15 +59,18 @@ export type Trouble =
 // prettier-ignore
 export const TROUBLE_KINDS = Object.keys({
   'ledger down': 0, 'temporal down': 0, 'no worker': 0, 'ledger behind': 0, paused: 0, held: 0, 'branch held': 0,
-  'capture paused': 0, 'capture stalled': 0, 'capture failed': 0, 'flag refused': 0, unanswered: 0, backlog: 0,
-  'callbacks not understood': 0, 'view not believed': 0, discrepancies: 0, flagged: 0, errors: 0, stuck: 0,
-  'follow-ups failing': 0, 'report not mailed': 0, 'no capture yet': 0,
+  'capture paused': 0, 'capture stalled': 0, 'capture failed': 0, 'flag refused': 0, slow: 0, unanswered: 0,
+  backlog: 0, 'callbacks not understood': 0, 'view not believed': 0, discrepancies: 0, flagged: 0, errors: 0,
+  stuck: 0, 'follow-ups failing': 0, 'report not mailed': 0, 'no capture yet': 0,
 } satisfies Record<Trouble['kind'], 0>) as Trouble['kind'][];
 
 const CAUSES: Partial<Record<Trouble['kind'], Trouble['kind'][]>> = {
   'branch held': ['held'],
   'capture stalled': ['temporal down', 'no worker', 'capture paused'],
   'no capture yet': ['temporal down', 'no worker', 'capture paused'],
+  'capture failed': ['capture paused'],
+  'flag refused': ['capture paused'],
+  slow: ['temporal down', 'no worker', 'held', 'branch held'],
   unanswered: ['held', 'branch held'],
   backlog: ['temporal down', 'no worker', 'ledger behind', 'paused', 'held', 'branch held'],
 };
@@ -104,6 +109,7 @@ export function commandFor(trouble: Trouble): string {
     case 'capture failed':
     case 'capture stalled':
     case 'flag refused':
+    case 'slow':
     case 'backlog':
     case 'callbacks not understood':
       return 'wosk doctor';

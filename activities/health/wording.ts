@@ -103,6 +103,11 @@ export function inPortuguese(trouble: Trouble): Wording {
         title: plural(trouble.count, 'item precisa de atenção', 'itens precisam de atenção'),
         text: 'O painel e o relatório de falhas dão a causa de cada erro, e o que fazer.',
       };
+    case 'slow':
+      return {
+        title: `${destination} lento ou travado`,
+        text: `O envio de ${records} espera a resposta há mais de um minuto. ${TELL_IT}`,
+      };
     case 'unanswered':
       return {
         title: `${destination} sem resposta`,

@@ -44,8 +44,9 @@ function source(ledger: Ledger, { acao, situacao }: Range, { branch, firstDay, l
       cross join wosk_queue q on q.token = d.token)`;
   }
   if (situacao === Situacao.success && (branch ?? firstDay ?? lastDay)) {
-    // SQLite's day index holds only rows with a branch, and serves only a query that says so.
-    return sql<Item>`(select * from ${queueBy(ledger, 'day')} where branch is not null)`;
+    // SQLite takes the day index only for rows with a branch, and MySQL only for a range of days, be it all of them.
+    const anyDay = firstDay || lastDay || ledger.engine === 'sqlite' ? sql`` : sql`and (day is null or day > '')`;
+    return sql<Item>`(select * from ${queueBy(ledger, 'day')} where branch is not null ${anyDay})`;
   }
   return sql<Item>`(select * from wosk_queue)`;
 }

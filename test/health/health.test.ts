@@ -106,6 +106,11 @@ describe('at a site where all was well', () => {
     expect(await troubles()).toMatchObject([{ kind: 'stuck', service: CUPOM, situacao: 3, count: 1, since }]);
   });
 
+  test('a destination that hangs shows before its requests time out', async () => {
+    await seedCupom({ situacao: 1, cause: null, data: ago(61_000) });
+    expect(await kinds()).toEqual(['slow']);
+  });
+
   test('an item without an answer is a trouble during its retry too', async () => {
     await seedCupom({ situacao: 1, cause: null, failures: 2 });
     expect(await kinds()).toEqual(['unanswered']);

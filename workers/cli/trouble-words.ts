@@ -46,6 +46,8 @@ function inEnglish(trouble: Trouble): string {
     }
     case 'errors':
       return `ERRORS: ${items} in error. Mend and retry them, or dismiss those that will never be sent.`;
+    case 'slow':
+      return `SLOW: ${items} sent over a minute ago, and ${trouble.destination} has not answered. It may hang.`;
     case 'unanswered':
       return `UNANSWERED: ${items} got no verdict from ${trouble.destination}. They are tried again by themselves.`;
     case 'backlog':
