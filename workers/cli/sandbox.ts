@@ -45,9 +45,22 @@ async function serve({ samples, ...options }: ServeOptions & { samples?: boolean
   await close();
 }
 
+async function phpQueue(url: string): Promise<void> {
+  const { LINX_URL } = loadSettings(process.env, [], ['LINX_URL']);
+  const { seedPhpHistory } = await import('../../sandbox/php-queue-samples.js');
+  const linx = await blaming('LINX_URL', openLinx(LINX_URL ?? '', { create: true }));
+  await seedPhpHistory(linx, url).finally(() => linx.close());
+  console.log('Created the sandbox, and a PHP queue with planted differences.');
+}
+
 export function sandboxCommand(program: Command): void {
   const sandbox = program.command('sandbox').description('stand-ins for LINX, ILLI and Protheus, for trials and tests');
   sandbox.command('init').description('create the empty sandbox schema at LINX_URL').action(init);
+  sandbox
+    .command('php-queue')
+    .description('create a sandbox at LINX_URL, and a PHP queue for "wosk compare" to find differences in')
+    .argument('<url>', 'an empty database for the queue: mysql://user:password@host:3306/db or sqlite:FILE')
+    .action(phpQueue);
   sandbox
     .command('serve')
     .description('run the ILLI and Protheus simulators until stopped')

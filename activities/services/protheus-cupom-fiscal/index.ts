@@ -12,6 +12,7 @@ import { cupons, CUPONS_IN_PROTHEUS, hasUnreadTroca } from './source';
 // For those that describe the cupom's views and statements: the doctor, the settings and the sandbox.
 export { KEY_NAMES } from './cupom';
 export * from './fields';
+export { cupomRecord, readPhpCupom } from './php-history';
 
 /** What follows each success, and the setting that holds the site's statement for it. */
 const FOLLOW_UPS = {

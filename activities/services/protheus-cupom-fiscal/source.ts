@@ -42,6 +42,14 @@ const trocas: Attachment<Troca[]> = {
   },
 };
 
+/** What the ledger tells a cupom by, and finds it by. */
+export const IDENTITY = {
+  key: HEADER_KEY,
+  // Zeros are a placeholder that many sales may share.
+  fiscalKey: ({ LQ_KEYNFCE }: Row) => (isNumbered(LQ_KEYNFCE) ? keyPart(LQ_KEYNFCE.trim()) : null),
+  searched: ['LQ_NOMCLI', 'LQ_KEYNFCE'],
+};
+
 export const cupons = flaggedView({
   ...viewOf('VIEW_CUPOM', HEADER_KEY),
   flag: FLAG,
@@ -49,8 +57,6 @@ export const cupons = flaggedView({
   parameters: KEY_NAMES,
   issued: 'LQ_EMISSAO',
   numberParts: 3,
-  // Zeros are a placeholder that many sales may share.
-  fiscalKey: ({ LQ_KEYNFCE }) => (isNumbered(LQ_KEYNFCE) ? keyPart(LQ_KEYNFCE.trim()) : null),
-  searched: ['LQ_NOMCLI', 'LQ_KEYNFCE'],
+  ...IDENTITY,
   lines: { itens: viewOf('VIEW_CUPOM_ITEM', ITEM_KEY), parcelas: viewOf('VIEW_CUPOM_PGTO', PARCELA_KEY), trocas },
 });
