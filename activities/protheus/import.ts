@@ -4,13 +4,15 @@ import type { Verdict } from '../../workflows/contract';
 import type { Enqueued } from '../capture/service';
 import type { Stores } from '../capture/stores';
 import { appendAttempts, attemptRow } from '../ledger/history';
-import { isClosed } from '../ledger/item-state';
-import { findItems, verdictColumns } from '../ledger/items';
+import { isClosed, mayBeInProtheus } from '../ledger/item-state';
+import { findItems, getItem, NO_BLOCKER, pendingColumns, updateItem, verdictColumns, withItem } from '../ledger/items';
 import type { SourceRecord } from '../ledger/records';
+import type { Item, LedgerDb } from '../ledger/tables';
+import type { Settings } from '../platform/settings';
 import { timestamp, type Timestamp } from '../platform/time';
 import { enqueueForProtheus } from './enqueue';
 import type { ProtheusService } from './service';
-import { storeVerdicts } from './verdicts';
+import { storeVerdicts, wakeColumns } from './verdicts';
 
 /** A POST that this ledger did not make. */
 export interface EarlierPost {
@@ -20,6 +22,8 @@ export interface EarlierPost {
   reply?: string;
   /** Where the verdict does not hold it, the id that Protheus gave. */
   ticket?: { zbFilial: string; zbId: string };
+  /** Whoever posted it has run the follow-ups of its success too. */
+  followUpsDone?: boolean;
 }
 
 export interface Imported {
@@ -32,29 +36,63 @@ export interface Imported {
 export function importRecords(stores: Stores, service: ProtheusService, all: readonly Imported[]): Promise<Enqueued[]> {
   const posts = new Map(all.map(({ record, post }) => [record, post]));
   return enqueueForProtheus(stores, service, [...posts.keys()], 'always', async (tx, stored) => {
-    const items = await findItems(
-      tx,
-      stored.map(([, { token }]) => token),
+    const written = new Map(
+      stored.flatMap(([record, { token, outcome }]) => {
+        const post = posts.get(record);
+        return outcome === 'enqueued' && post ? [[token, post] as const] : [];
+      }),
     );
-    const written = stored.flatMap(([record, { token, outcome }]) => {
-      const [item, post] = [items.get(token), posts.get(record)];
-      return outcome === 'enqueued' && item && post ? { item, post, attempt: uuid() } : [];
-    });
-    const entries = written.map(({ item, post: { verdict, reply = null }, attempt }) => {
+    const posted: Posted[] = [];
+    for (const item of (await findItems(tx, [...written.keys()])).values()) {
+      const post = written.get(item.token) as EarlierPost;
+      const isDuplicate = item.duplicate_of && !written.has(item.duplicate_of);
       // Only what is still open needs a run.
-      const wake_at = isClosed(verdictColumns(verdict)) ? null : timestamp();
-      return { service, item, verdict, changes: { attempt, retorno: reply, wake_at } };
-    });
-    await storeVerdicts(tx, stores.settings, entries);
-    const attempts = written.map(({ item, post: { verdict, postedAt, reply = null, ticket }, attempt }) => ({
-      ...attemptRow(
-        item.token,
-        'post',
-        { attempt, startedAt: postedAt, durationMs: 0, status: null, verdict },
-        { request: null, reply },
-      ),
-      ...(ticket && { zb_filial: ticket.zbFilial, zb_id: ticket.zbId }),
-    }));
-    await appendAttempts(tx, attempts);
+      const changes = { wake_at: isClosed(verdictColumns(post.verdict)) ? null : timestamp() };
+      posted.push({ item: isDuplicate ? await takePlaceOfRival(tx, item) : item, post, changes });
+    }
+    await storePosts(tx, stores.settings, service, posted);
   });
+}
+
+/** Gives an item that is already in the ledger the outcome of an earlier POST, if `applies` says so of its locked row. */
+export function importOutcome(
+  { ledger, settings }: Pick<Stores, 'ledger' | 'settings'>,
+  service: ProtheusService,
+  { token, post }: { token: string; post: EarlierPost },
+  applies: (item: Item) => boolean,
+): Promise<boolean> {
+  return withItem(ledger, token, async (tx, item) => {
+    if (!applies(item)) return false;
+    await storePosts(tx, settings, service, [{ item, post, changes: wakeColumns(item) }]);
+    return true;
+  });
+}
+
+interface Posted {
+  item: Item;
+  post: EarlierPost;
+  changes: Partial<Item>;
+}
+
+async function storePosts(tx: LedgerDb, settings: Settings, service: ProtheusService, all: readonly Posted[]) {
+  const posted = all.map((entry) => ({ ...entry, attempt: uuid() }));
+  const entries = posted.map(({ item, post: { verdict, reply = null, followUpsDone }, changes, attempt }) => {
+    return { service, item, verdict, followUpsDone, changes: { ...changes, attempt, retorno: reply } };
+  });
+  const attempts = posted.map(({ item, post: { verdict, postedAt, reply = null, ticket }, attempt }) => {
+    const exchange = { attempt, startedAt: postedAt, durationMs: 0, status: null, verdict };
+    const row = attemptRow(item.token, 'post', exchange, { request: null, reply });
+    return ticket ? { ...row, zb_filial: ticket.zbFilial, zb_id: ticket.zbId } : row;
+  });
+  await storeVerdicts(tx, settings, entries);
+  await appendAttempts(tx, attempts);
+}
+
+/** The sale was posted under this item's key, so a row that waits to post it under another becomes the duplicate. */
+async function takePlaceOfRival(tx: LedgerDb, item: Item): Promise<Item> {
+  const rival = await getItem(tx, item.duplicate_of ?? '');
+  if (mayBeInProtheus(rival) || rival.forced) return item;
+  const again = { ...pendingColumns(timestamp()), ...NO_BLOCKER, version: rival.version + 1 };
+  await updateItem(tx, rival, { ...again, fiscal_key: null, duplicate_of: item.token });
+  return updateItem(tx, item, { fiscal_key: rival.fiscal_key, duplicate_of: null });
 }

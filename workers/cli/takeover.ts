@@ -1,30 +1,110 @@
-import type { Command } from 'commander';
-import { takeOver, type Takeover } from '../operations/cut-over/takeover';
+import { InvalidArgumentError, type Command } from 'commander';
+import { sumBy } from 'es-toolkit';
+import type { Stores } from '../../activities/capture/stores';
+import { WoskError } from '../../activities/platform/errors';
+import { cut } from '../../activities/platform/text';
 import { parseTypedDate } from '../../activities/platform/typed-date';
-import { counted, grouped, output, table } from './output';
+import { importPhpQueue, type PhpImport } from '../operations/cut-over/php-import';
+import { PHP_STATES, type PhpState } from '../operations/cut-over/php-outcome';
+import { takeOver, type Takeover } from '../operations/cut-over/takeover';
+import { counted, grouped, output, progressBar, table } from './output';
+import { FROM, withPhpQueue, withQueueNames, withStoresToRead, type PhpQueueFlags } from './php-queue';
 import { actor, stopSignal, withContext } from './session';
 
-export function takeoverCommand(program: Command): void {
-  program
-    .command('takeover')
-    .description('list the cupons that the PHP libraries flagged but never delivered')
-    .requiredOption('--since <date>', 'the first day of issue; it may be before the start date', parseTypedDate)
-    .option('--apply', 'enqueue them, to be posted to Protheus')
-    .option('--json', 'print JSON')
-    .action(({ since, apply = false, json }: { since: string; apply?: boolean; json?: boolean }) =>
-      withContext(async (context) => {
-        const result = await takeOver(context, { since, apply, actor: actor(), signal: stopSignal() });
-        output(result, { json }, describe);
-      }),
-    );
+interface Flags extends Partial<PhpQueueFlags> {
+  since?: string;
+  branch?: string;
+  state?: PhpState[];
+  apply?: boolean;
+  json?: boolean;
 }
 
-function describe({ since, applied, count, total, cupons, unflagged }: Takeover): string[] {
+const BECOMES: Record<PhpState, string> = {
+  delivered: 'is a 2, with no POST',
+  awaiting: 'awaits its callback',
+  unknown: 'is of unknown outcome, with no POST',
+  refused: 'is posted',
+  suspended: 'is posted',
+  pending: 'is posted',
+};
+
+function parseStates(text: string, earlier: PhpState[] = []): PhpState[] {
+  const states = text.split(',').map((typed) => PHP_STATES.find((state) => state === typed.trim().toLowerCase()));
+  if (!states.every((state) => !!state)) throw new InvalidArgumentError(`Expected some of ${PHP_STATES.join(', ')}.`);
+  return [...earlier, ...states];
+}
+
+export function takeoverCommand(program: Command): void {
+  const command = program
+    .command('takeover')
+    .description("list the cupons in the PHP libraries' queue; without --from, those that they flagged and left")
+    .option(...FROM)
+    .option('--since <date>', 'the first day of issue; it may be before the start date', parseTypedDate)
+    .option('--branch <filial>', 'only this branch')
+    .option('--state <states>', `only some of ${PHP_STATES.join(',')}`, parseStates);
+  withQueueNames(command)
+    .option('--apply', 'store them in the ledger, which posts those that Protheus lacks')
+    .option('--json', 'print JSON')
+    .action(({ from, ...flags }: Flags) => (from ? fromQueue({ ...flags, from }) : fromFlags(flags)));
+}
+
+async function fromQueue(flags: Flags & PhpQueueFlags): Promise<void> {
+  const { since, branch, state: states, apply = false } = flags;
+  const bar = progressBar(apply ? 'Importing' : 'Reading');
+  const onProgress = (done: number, total: number) => bar.update(done, total);
+  const options = { since, branch, states, apply, actor: actor(), signal: stopSignal(), onProgress };
+  const result = await withPhpQueue(flags, (queue) => {
+    const work = (stores: Stores) => importPhpQueue(stores, queue, options);
+    return apply ? withContext(work, { migrate: true }) : withStoresToRead(work);
+  }).finally(() => bar.clear());
+  output(result, flags, describeImport);
+}
+
+async function fromFlags({ since, apply = false, json, ...others }: Flags): Promise<void> {
+  const [other] = Object.keys(others);
+  if (other) throw new WoskError(`--${other} needs --from.`);
+  if (!since) {
+    throw new WoskError("Give --from, to import PHP's queue, or --since, to list the cupons that it flagged.");
+  }
+  const result = await withContext((context) =>
+    takeOver(context, { since, apply, actor: actor(), signal: stopSignal() }),
+  );
+  output(result, { json }, describeFlagged);
+}
+
+function describeImport({ applied, states, cupons, withoutId }: PhpImport): string[] {
+  const listed = cupons.map(({ state, leftOut, cupom, day, total, message }) => {
+    return [state, cupom, day, total, leftOut ? 'left out: not in LINX' : cut(message, 80)];
+  });
+  const tallies = PHP_STATES.map((state) => {
+    const { count, total, inLedger, leftOut } = states[state];
+    return [state, count, total, inLedger, leftOut, BECOMES[state]];
+  });
+  const count = counted(
+    sumBy(Object.values(states), (state) => state.count),
+    'cupom',
+    'cupons',
+  );
+  const withoutIdLine =
+    `PROTHEUS_CONTRACT finds no id in the reply of ${counted(withoutId, 'cupom', 'cupons')} that PHP has in 5, so no ` +
+    'callback can settle them. They count as unknown. Set the contract, and run this again.';
+  return [
+    ...(listed.length ? [...table([['In PHP', 'Cupom', 'Day', 'R$', 'Message'], ...listed]), ''] : []),
+    ...table([['In PHP', 'New', 'R$', 'In the ledger', 'Left out', 'In wosk it'], ...tallies]),
+    '',
+    ...(withoutId ? [withoutIdLine] : []),
+    applied ? `Imported ${count}.` : `Nothing was changed. Add --apply to import ${count}.`,
+  ];
+}
+
+function describeFlagged({ since, applied, count, total, cupons, unflagged, checkedInProtheus }: Takeover): string[] {
   const rows = cupons.map((sale) => [sale.cupom, sale.day, sale.total]);
   const lines = count ? table([['Cupom', 'Day', 'R$'], ...rows]) : [];
   if (count > cupons.length) lines.push(`and ${grouped(count - cupons.length)} more`);
   const found = `${counted(count, 'flagged cupom', 'flagged cupons')} since ${since.slice(0, 10)}, R$ ${total}`;
-  lines.push(applied ? `Took over ${found}.` : `${found}, in neither the ledger nor Protheus.`);
+  const where = checkedInProtheus ? 'in neither the ledger nor Protheus' : 'not in the ledger';
+  lines.push(applied ? `Took over ${found}.` : `${found}, ${where}.`);
+  if (count && !checkedInProtheus) lines.push('VIEW_CUPOM_INTEGRADO is none, so Protheus may have any of them.');
   if (count && !applied) lines.push('Nothing was changed. Add --apply to take them over.');
   if (unflagged) {
     lines.push(`${grouped(unflagged)} more with no flag: capture takes those issued from the start date on.`);

@@ -8,6 +8,7 @@ import { WoskError } from '../../../activities/platform/errors';
 import { paced } from '../../../activities/platform/paced';
 import type { Timestamp } from '../../../activities/platform/time';
 import { isViewBelievable } from '../../../activities/protheus/evidence';
+import { protheusView } from '../../../activities/protheus/service';
 import { protheusCupomFiscal as service } from '../../../activities/services/protheus-cupom-fiscal';
 
 export interface Takeover extends Tally {
@@ -17,6 +18,8 @@ export interface Takeover extends Tally {
   cupons: ListedSale[];
   /** Cupons that nobody has delivered or flagged. They are left to capture. */
   unflagged: number;
+  /** False where the site has no view of what Protheus has. */
+  checkedInProtheus: boolean;
 }
 
 export interface TakeoverOptions {
@@ -35,8 +38,23 @@ export async function takeOver(stores: Stores, { since, apply, actor, signal }: 
     );
   }
   const { db } = stores.ledger;
+  const checkedInProtheus = !!protheusView(service, stores.settings);
+  if (apply && !checkedInProtheus) {
+    throw new WoskError(
+      'VIEW_CUPOM_INTEGRADO is none, so what PHP delivered would be posted again. Import its queue with --from, ' +
+        'or give "wosk capture" the keys of the cupons that Protheus lacks. Nothing was changed.',
+    );
+  }
   const run: Run = { stores, service, actor, action: 'takeover', dryRun: !apply, signal };
-  const result: Takeover = { since, applied: apply, count: 0, total: '0.00', unflagged: 0, cupons: [] };
+  const result: Takeover = {
+    since,
+    applied: apply,
+    count: 0,
+    total: '0.00',
+    unflagged: 0,
+    cupons: [],
+    checkedInProtheus,
+  };
   for await (const records of paced(service.all(stores, since), signal)) {
     const { flagged, unflagged } = await strangersAmong(stores, service, records);
     result.unflagged += unflagged.length;
@@ -45,12 +63,8 @@ export async function takeOver(stores: Stores, { since, apply, actor, signal }: 
       Object.assign(result, plus(result, { count: 1, total: sale.total ?? '0' }));
       if (result.count <= MOST_LISTED) result.cupons.push(sale);
     }
-    if (apply)
-      await forgetFlagged(
-        db,
-        service.name,
-        taken.map(({ cupom }) => cupom),
-      );
+    const numbers = taken.map(({ cupom }) => cupom);
+    if (apply) await forgetFlagged(db, service.name, numbers);
   }
   const detail = JSON.stringify({ since, count: result.count, total: result.total });
   if (apply) await audit(db, { actor, action: run.action, acao: service.name, detail });
