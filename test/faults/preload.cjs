@@ -61,7 +61,10 @@ function failSqliteOnDemand() {
 
 if (isMainThread) {
   // The input closes when the campaign ends, even by SIGKILL.
-  process.stdin.on('close', () => process.kill(process.pid, 'SIGKILL')).resume();
+  process.stdin
+    .on('close', () => process.kill(process.pid, 'SIGKILL'))
+    .resume()
+    .unref();
   failSqliteOnDemand();
   subscribe('wosk:step', onStep);
 }
