@@ -4,11 +4,14 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 
 const FOLDER = join(__dirname, '../histories');
 
-export const recorded = () =>
-  readdirSync(FOLDER).map((file) => ({
-    workflowId: file.replace(/\.json$/, ''),
-    history: JSON.parse(readFileSync(join(FOLDER, file), 'utf8')),
-  }));
+/** This code's histories, or those that the release of this name recorded. */
+export const recorded = (release = '') =>
+  readdirSync(join(FOLDER, release))
+    .filter((file) => file.endsWith('.json'))
+    .map((file) => ({
+      workflowId: file.replace(/\.json$/, ''),
+      history: JSON.parse(readFileSync(join(FOLDER, release, file), 'utf8')),
+    }));
 
 /** Drops what names the recording machine: workers' identities, the sticky queues named after them, and stack traces. */
 function anonymous(key, value) {

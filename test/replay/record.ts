@@ -1,33 +1,40 @@
 /** Run by `npm run histories`: plays each scenario on the real product, and saves its history. */
 import { sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
-import { insertClientes, insertCupons, markClienteIntegrado, markCupomIntegrado } from '../../sandbox/linx/store';
+import {
+  insertClientes,
+  insertCupons,
+  markClienteIntegrado,
+  markCupomIntegrado,
+  TABLE,
+} from '../../sandbox/linx/store';
 import { schedulesOf } from '../../workers/setup/schedules';
 import { Signal, WorkflowId } from '../../workflows/contract';
 import * as jobs from '../../workflows/jobs';
+import { buildWithPedido, createPedidoTables, insertPedido, PEDIDO_RESOURCE } from '../support/pedido';
+import { rests, statusOf } from '../support/runs';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
 import { save } from './histories';
 
-let stack;
-beforeAll(async () => void (stack = await startStack()));
+let stack, build;
+beforeAll(async () => {
+  [stack, build] = await Promise.all([
+    startStack({ worker: false, protheus: { resources: PEDIDO_RESOURCE } }),
+    buildWithPedido(),
+  ]);
+  await createPedidoTables(stack.linx);
+  await stack.startWorker([], {}, build.command);
+});
 afterEach(() => stack.protheus.script());
-afterAll(() => stack.stop());
+afterAll(() => stack.stop().finally(build.remove));
 
-const sell = (options) => insertCupons(stack.linx, [sampleCupom(options)]);
-const reaches = async (doc, state) => stack.run(await stack.reaches(`01SD0001-${doc}`, state));
+const sell = (options) => stack.sell(options);
+const reaches = async (doc, state) => stack.run(await stack.cupomReaches(doc, state));
 const answer = (behaviour) => stack.protheus.script(({ method }) => (method === 'POST' ? behaviour : undefined));
-const eventsOf = async (run) => (await run.fetchHistory()).events;
+const waits = async (doc, state) => rests(await reaches(doc, state));
+const ended = (run) => until(async () => (await statusOf(run)) !== 'RUNNING' && run);
 
-/** Waits until the run's last step was to set a timer. */
-async function waits(doc, state) {
-  const run = await reaches(doc, state);
-  await until(async () => (await eventsOf(run)).at(-1).timerStartedEventAttributes);
-  return run;
-}
-
-const ended = (run) => until(async () => (await run.describe()).status.name !== 'RUNNING' && run);
-
-/** Each takes a cupom of this number to the end of its run. */
+/** Each takes a cupom of this number to the end of its run. Those that wait are named for their wait. */
 const CUPONS = {
   plain: (doc) => sell({ doc }),
 
@@ -44,7 +51,7 @@ const CUPONS = {
     await markClienteIntegrado(stack.linx, '52998224725');
   },
 
-  async troca(doc) {
+  async origin(doc) {
     await sell({ doc, troca: { origins: [{ doc: '900001' }] } });
     await waits(doc, 3);
     await sell({ doc: '900001' });
@@ -56,21 +63,22 @@ const CUPONS = {
     await reaches(doc, { cause: 'rejected' });
   },
 
-  async unreachable(doc) {
+  async protheus(doc) {
     answer({ kind: 'raw', status: 503 });
     await sell({ doc });
+    await until(() => stack.protheus.postsOf(doc) > 0);
     await waits(doc, { cause: 'unreachable' });
     stack.protheus.script();
   },
 
-  async incomplete(doc) {
+  async lines(doc) {
     const { header, ...lines } = sampleCupom({ doc });
     await insertCupons(stack.linx, [{ header }]);
     await waits(doc, { cause: 'incomplete' });
     await insertCupons(stack.linx, [lines]);
   },
 
-  async 'unknown-outcome'(doc) {
+  async evidence(doc) {
     answer({ kind: 'drop', commit: true });
     await sell({ doc });
     await waits(doc, { cause: 'outcome unknown' });
@@ -84,7 +92,11 @@ const CUPONS = {
 
   async 'unrecorded-verdict'(doc) {
     const rename = (from, to) => stack.ledger.db.schema.alterTable(from).renameTo(to).execute();
-    await rename('wosk_attempt', 'wosk_away');
+    answer(
+      until(() => stack.protheus.postsOf(doc) > 0)
+        .then(() => rename('wosk_attempt', 'wosk_away'))
+        .then(() => undefined),
+    );
     await sell({ doc });
     await until(() => stack.workers[0].output.stdout.includes('verdict not recorded yet'));
     await rename('wosk_away', 'wosk_attempt');
@@ -107,6 +119,15 @@ test('cupom-cancelled', async () => {
   await save('cupom-cancelled', await ended(first));
 });
 
+test('pedido-dependency', async () => {
+  const cliente = sampleCliente(3);
+  await insertPedido(stack.linx, '900003', { cliente: cliente.CODIGO_CLIENTE });
+  const { token } = await stack.reaches('01SD0001-900003', 3);
+  const run = await rests(stack.client.workflow.getHandle(`pedido/01SD0001-900003/${token}`));
+  await insertClientes(stack.linx, [cliente]);
+  await save('pedido-dependency', await ended(run));
+});
+
 test('illi', async () => {
   const [first, second] = [sampleCliente(1), sampleCliente(2)];
   await insertClientes(stack.linx, [first]);
@@ -117,8 +138,16 @@ test('illi', async () => {
   await stack.illi.up();
   await stack.reaches(second.CODIGO_CLIENTE, 2);
   const run = stack.client.workflow.getHandle(WorkflowId.illi('LojaCliente'));
-  await until(async () => (await eventsOf(run)).at(-1).timerStartedEventAttributes);
-  await save('illi', run);
+  await save('illi', await rests(run));
+});
+
+test('cupom-follow-up', async () => {
+  await stack.workers[0].stop();
+  await stack.startWorker([], {
+    SQL_CUPOM_INTEGRADO: `UPDATE ${TABLE.header} SET LQ_SITUA = 'OK' WHERE LQ_DOC = :doc`,
+  });
+  await sell({ doc: '900004' });
+  await save('cupom-follow-up', await ended(await reaches('900004', 2)));
 });
 
 test.each(Object.keys(jobs))('job-%s', async (type) => {

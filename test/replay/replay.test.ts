@@ -1,16 +1,21 @@
 import { join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { DeterminismViolationError } from '@temporalio/workflow';
+import { mapValues } from 'es-toolkit';
+import { isOlderRun } from '../../activities/protheus/older-runs';
 import { sampleCupom } from '../../sandbox/linx/samples';
 import { insertCupons } from '../../sandbox/linx/store';
 import * as workflows from '../../workflows';
-import { TaskQueue } from '../../workflows/contract';
+import { MEMO, TaskQueue, WAITS } from '../../workflows/contract';
+import { RELEASE } from '../support/release';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
 import { recorded } from './histories';
 
 const built = { codePath: join(__dirname, '../../dist/workflow-bundle.js') };
-const typeOf = ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name;
+const startOf = ({ history }) => history.events[0].workflowExecutionStartedEventAttributes;
+const typeOf = (run) => startOf(run).workflowType.name;
+const valueOf = ({ data }) => JSON.parse(Buffer.from(data, 'base64').toString());
 const cupons = () => recorded().filter((run) => typeOf(run) === 'cupomDelivery');
 let changed;
 
@@ -35,6 +40,24 @@ const each = (histories, outcome) => Object.fromEntries(histories.map(({ workflo
 describe('the recorded histories', () => {
   test('cover every workflow (if not, `npm run histories` records the new one)', () => {
     expect([...new Set(recorded().map(typeOf))].sort()).toEqual(Object.keys(workflows).sort());
+  });
+
+  test('tell each wait from the others, by its timer and by the signal that ended it', () => {
+    const waits = WAITS.map((wait) => {
+      const { events } = recorded().find(({ workflowId }) => workflowId.endsWith(`-${wait}`)).history;
+      const timer = events.find((event) => event.timerStartedEventAttributes);
+      const signals = events.flatMap((event) => event.workflowExecutionSignaledEventAttributes?.signalName ?? []);
+      return { summary: valueOf(timer.userMetadata.summary), signal: signals.at(-1) };
+    });
+    expect(waits.map(({ signal }) => signal)).toEqual(WAITS);
+    expect(new Set(waits.map(({ summary }) => summary)).size).toBe(WAITS.length);
+  });
+
+  test('of the last release count as "will be restarted", and none of these does', () => {
+    const isRestarted = (run) => isOlderRun({ memo: mapValues(startOf(run).memo?.fields ?? {}, valueOf) });
+    expect(recorded(RELEASE).length).toBeGreaterThan(0);
+    expect(recorded(RELEASE).filter((run) => !isRestarted(run))).toEqual([]);
+    expect(recorded().filter(isRestarted)).toEqual([]);
   });
 
   test('all replay on this build', async () => {
@@ -76,7 +99,11 @@ describe('wosk replay, on a live namespace', () => {
   afterAll(() => stack.stop());
 
   test('passes open and closed runs, and a run that no worker has begun is no failure', async () => {
-    await stack.client.workflow.start('cupomDelivery', { workflowId: 'new', taskQueue: TaskQueue.protheus });
+    await stack.client.workflow.start('cupomDelivery', {
+      workflowId: 'new',
+      taskQueue: TaskQueue.protheus,
+      memo: MEMO,
+    });
     await listed(`WorkflowId = 'new'`, 1);
     const result = await replay();
     expect(result).toMatchObject({ status: 0, failed: 0, limited: false });
@@ -99,7 +126,7 @@ describe('wosk replay, on a live namespace', () => {
 
   test('fails, and names the run that other code began', async () => {
     const connection = await NativeConnection.connect({ address: stack.temporal.address });
-    const options = { workflowId: 'unguarded', taskQueue: TaskQueue.protheus, args: [{ token: 'none' }] };
+    const options = { workflowId: 'unguarded', taskQueue: TaskQueue.protheus, args: [{ token: 'none' }], memo: MEMO };
     const run = await stack.client.workflow.start('cupomDelivery', options);
     const worker = await Worker.create({ connection, taskQueue: TaskQueue.protheus, workflowBundle: changed });
     await worker.runUntil(until(async () => (await run.fetchHistory()).events.at(-1).timerStartedEventAttributes));
