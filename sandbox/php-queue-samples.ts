@@ -26,8 +26,8 @@ export interface PhpHistory {
   clientes?: PhpSample<SampleRow>[];
   cfops?: PhpSample<SampleRow>[];
   cupons?: PhpSample<SampleCupom>[];
-  /** The clientes' codes and the cupons' numbers that Protheus's views list. */
-  inProtheus?: { clientes: string[]; docs: string[] };
+  /** What Protheus's views list. */
+  inProtheus?: { clientes: string[]; cupons: SampleCupom[] };
 }
 
 const STAMPED = { DATA_PARA_TRANSFERENCIA: `${PHP_TIME}.000` };
@@ -36,6 +36,8 @@ const ILLI_OK = { success: true, message: 'OK' };
 const PROTHEUS_OK = { Mensagem: 'OK', 'Mensagem Detalhada': 'Cupom incluído com sucesso' };
 
 const refusal = (detail: string) => ({ Mensagem: 'ERRO', 'Mensagem Detalhada': detail });
+/** PHP takes any "já cadastrado" for a success, so Protheus lacks a cupom that PHP has as delivered. */
+const FALSE_SUCCESS = refusal('Produto 6104101 já cadastrado');
 const numbers = (count: number) => Array.from({ length: count }, (_, i) => i + 1);
 
 export const phpSampleCliente = (n: number, more: SampleRow = {}) => sampleCliente(n, { ...STAMPED, ...more });
@@ -81,7 +83,7 @@ function plantedCupons(): PhpSample<SampleCupom>[] {
     { captured: cupom(103), now: null },
     { captured: cupom(104), queue: { conteudo: 'a:1:{s:6:"LQ_DOC";s:6:"000104";}' } },
     { captured: cupom(105), queue: { retorno: { resultado: 'GRAVADO', protocolo: '4711' } } },
-    { captured: cupom(106), queue: { retorno: refusal('Produto 6104101 já cadastrado') } },
+    { captured: cupom(106), queue: { retorno: FALSE_SUCCESS } },
     { captured: cupom(107), queue: { situacao: 4, retorno: refusal('TES invÃ¡lida'), mensagem: 'TES invÃ¡lida' } },
     { captured: cupom(108), queue: { situacao: 4, retorno: refusal(noReply), mensagem: noReply } },
     { captured: { ...cupom(109), parcelas: [] } },
@@ -109,11 +111,13 @@ function agreeingCupons(): PhpSample<SampleCupom>[] {
 
 /** Months of PHP's work in small. Unless `planted` is false, it has a difference of each kind that `compare` tells. */
 export function samplePhpHistory({ planted = true } = {}): PhpHistory {
+  const cupons = [...agreeingCupons(), ...(planted ? plantedCupons() : [])];
+  const booked = cupons.filter(({ queue }) => !queue?.situacao && queue?.retorno !== FALSE_SUCCESS);
   return {
     clientes: [...numbers(20).map((n) => ({ captured: phpSampleCliente(n) })), ...(planted ? plantedClientes() : [])],
     cfops: [...numbers(5).map((n) => ({ captured: phpSampleCfop(100 + n) })), ...(planted ? plantedCfops() : [])],
-    cupons: [...agreeingCupons(), ...(planted ? plantedCupons() : [])],
-    inProtheus: { clientes: [clienteCode(1)], docs: ['000001'] },
+    cupons,
+    inProtheus: { clientes: [clienteCode(1)], cupons: booked.map(({ captured }) => captured) },
   };
 }
 
@@ -154,7 +158,9 @@ export async function writePhpHistory(linx: Linx, url: string, history: PhpHisto
   await insertCfops(linx, inLinx(history.cfops));
   await insertCupons(linx, inLinx(history.cupons));
   await markClienteIntegrado(linx, history.inProtheus?.clientes ?? []);
-  for (const doc of history.inProtheus?.docs ?? []) await markCupomIntegrado(linx, { doc });
+  for (const { header } of history.inProtheus?.cupons ?? []) {
+    await markCupomIntegrado(linx, { doc: String(header.LQ_DOC), cliente: String(header.LQ_CLIENTE) });
+  }
 }
 
 /** Creates the sandbox with the sample history. A database that has customers may be a real LINX, and is refused. */

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { sumBy } from 'es-toolkit';
 import type { Stores } from '../../activities/capture/stores';
+import { MOST_LISTED } from '../../activities/jobs/reconcile/result';
 import { WoskError } from '../../activities/platform/errors';
 import { cut } from '../../activities/platform/text';
 import { parseTypedDate } from '../../activities/platform/typed-date';
@@ -90,6 +91,7 @@ function describeImport({ applied, states, cupons, withoutId }: PhpImport): stri
     'callback can settle them. They count as unknown. Set the contract, and run this again.';
   return [
     ...(listed.length ? [...table([['In PHP', 'Cupom', 'Day', 'R$', 'Message'], ...listed]), ''] : []),
+    ...(cupons.length === MOST_LISTED ? [`Only the first ${grouped(MOST_LISTED)} are listed. All are counted.`] : []),
     ...table([['In PHP', 'New', 'R$', 'In the ledger', 'Left out', 'In wosk it'], ...tallies]),
     '',
     ...(withoutId ? [withoutIdLine] : []),
