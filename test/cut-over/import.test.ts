@@ -182,3 +182,14 @@ test('stops a captured cupom that PHP delivered, and leaves alone one that the l
   await imported(url);
   expect(await states()).toEqual(['1: 2', '2: 2', '3: 2', '4: 4 rejected']);
 });
+
+test('a delivery by PHP settles a refusal that the ledger had before it, and not one that it had since', async () => {
+  const unflagged = { header: { CAPTURADO_ISNAPP: 0 } };
+  const url = await history(sample(1, {}, unflagged), sample(2, {}, unflagged));
+  await world.capture(cupons);
+  const refused = { situacao: 4, cause: 'rejected', attempt: 'ours' };
+  await world.set('000001', { ...refused, data: '2026-03-01 10:00:00.000' });
+  await world.set('000002', { ...refused, data: '2026-03-03 10:00:00.000' });
+  await imported(url);
+  expect(await states()).toEqual(['1: 2', '2: 4 rejected']);
+});

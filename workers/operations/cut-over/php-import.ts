@@ -51,7 +51,7 @@ export interface PhpImport {
 type Cupom = PhpOutcome & { key: string; row: PhpRow; record?: SourceRecord; sale: ListedSale };
 
 const PAGE = 250;
-const KNOWN = ['token', 'chave', 'acao', 'situacao', 'cause', 'mensagem', 'attempt', 'forced'] as const;
+const KNOWN = ['token', 'chave', 'acao', 'situacao', 'cause', 'mensagem', 'attempt', 'forced', 'data'] as const;
 
 /** Filial, doc and série, roughly: a hyphen inside a part only makes more keys share it. */
 const numberIn = (key: string): string => key.toUpperCase().split('-', 3).join('-');
@@ -206,10 +206,13 @@ type Known = Pick<Item, (typeof KNOWN)[number]>;
 const isYetToBePosted = (item: Known): boolean =>
   !item.forced && item.situacao !== Situacao.success && (!item.attempt || item.cause === 'unreachable');
 
-/** Whether PHP knows what the ledger is waiting to learn: that Protheus took the cupom, or the id of its callback. */
-function settles({ verdict }: EarlierPost, item: Known): boolean {
+/** Whether PHP knows more than the ledger: that Protheus took the cupom, or the id of its callback. */
+function settles({ verdict, postedAt }: EarlierPost, item: Known): boolean {
   if (item.forced) return false;
   if (verdict.situacao === Situacao.awaitingCallback) return item.mensagem === ID_NOT_FOUND;
+  if (verdict.situacao !== Situacao.success) return false;
   const { kind } = stateOf(item);
-  return verdict.situacao === Situacao.success && (kind === 'awaiting callback' || kind === 'outcome unknown');
+  // A site that went back to PHP for a while may have delivered there what Protheus had refused here.
+  const wasRefusedBefore = item.cause === 'rejected' && item.data < postedAt;
+  return kind === 'awaiting callback' || kind === 'outcome unknown' || wasRefusedBefore;
 }
