@@ -4,12 +4,13 @@ import { WoskError } from '../platform/errors';
 import { timestamp } from '../platform/time';
 import { firstTables } from './schema/1-first-tables';
 import { receiptsAndDiscrepancies } from './schema/2-receipts-and-discrepancies';
+import { closing } from './schema/3-closing';
 import { SchemaEditor } from './schema/editor';
 import { readState, writeState } from './state';
 import type { Engine, LedgerDb } from './tables';
 
 /** Never edit a released migration: add one. */
-const MIGRATIONS: ((schema: SchemaEditor) => Promise<void>)[] = [firstTables, receiptsAndDiscrepancies];
+const MIGRATIONS: ((schema: SchemaEditor) => Promise<void>)[] = [firstTables, receiptsAndDiscrepancies, closing];
 
 export interface LedgerIdentity {
   id: string;

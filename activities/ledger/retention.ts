@@ -59,3 +59,17 @@ export async function dropUnmatchedCallbacks(db: LedgerDb, before: Timestamp, li
   const deletion = db.deleteFrom('wosk_callback').where('id', 'in', ids).where('token', 'is', null);
   return Number((await deletion.executeTakeFirstOrThrow()).numDeletedRows);
 }
+
+/** The items that have this text as a whole part of their key. It reads the index of keys, and no other row. */
+export function itemsWithKeyPart(db: LedgerDb, part: string) {
+  const having = db
+    .selectFrom('wosk_queue')
+    .select('chave')
+    .where(sql`instr(upper(partes), upper(${JSON.stringify(part)}))`, '>', 0);
+  return db.selectFrom('wosk_queue').select(['token', 'acao', 'partes']).where('chave', 'in', having).execute();
+}
+
+/** Every request and reply of these items, oldest first. */
+export function attemptsOf(db: LedgerDb, tokens: readonly string[]) {
+  return db.selectFrom('wosk_attempt').selectAll().where('token', 'in', tokens).orderBy('id').execute();
+}

@@ -132,6 +132,19 @@ export interface Discrepancy {
   dismissed_at: Timestamp | null;
 }
 
+/** An operator's word that a gap in a série's numbers, or a shop's day without sales, is no loss. */
+export interface DismissalTable {
+  id: Generated<number>;
+  kind: 'gap' | 'silent';
+  branch: string;
+  day: string;
+  /** Of a gap only. */
+  serie: string | null;
+  first_number: number | null;
+  last_number: number | null;
+  reason: string;
+}
+
 export interface AuditTable {
   id: Generated<number>;
   at: Timestamp;
@@ -149,6 +162,9 @@ export interface Tables {
   wosk_callback: CallbackTable;
   wosk_follow_up: FollowUp;
   wosk_discrepancy: Discrepancy;
+  wosk_dismissal: DismissalTable;
+  /** Each day's last closing, as JSON, which the panel shows while it checks a large period again. */
+  wosk_closing_day: { day: string; summary: string };
   wosk_audit: AuditTable;
   wosk_state: { name: string; value: string };
 }

@@ -1,4 +1,6 @@
 import { relative } from 'node:path';
+import { today } from '../../activities/platform/days';
+import { HISTORY } from './history';
 import { DOC } from './samples';
 import { TOKENS, type World } from './world';
 
@@ -26,6 +28,7 @@ export function guide({ url, uiUrl, launcher, logFile }: World): string {
 Look
   Temporal UI   ${uiUrl}/namespaces/default/workflows?query=${samples}
   Panel         ${url}/painel   (any user name, password ${TOKENS.OPERATOR_TOKEN})
+  Closing       ${url}/painel/fechamento?de=${HISTORY.since}&ate=${today()}
   API           ${url}/docs
   Metrics       ${url}/metrics
   Worker's log  ${shortPath(logFile)}

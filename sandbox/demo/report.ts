@@ -1,20 +1,12 @@
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { WoskError } from '../../activities/platform/errors';
 import { CUPOM_SERVICE } from '../../workflows/contract';
 import type { Mail } from '../smtp';
+import { wosk } from './command';
 import { shortPath } from './guide';
 import { DOC, type Sample } from './samples';
 import type { World } from './world';
-
-async function wosk({ launcher, signal }: World, ...args: string[]): Promise<void> {
-  const child = fork(launcher, args, { signal, execArgv: [], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
-  const [problem] = await Promise.all([child.stderr && text(child.stderr), once(child, 'exit')]);
-  if (child.exitCode !== 0) throw new WoskError(`wosk ${args.join(' ')} failed: ${problem}`);
-}
 
 export async function saveMail({ home }: World, { at, raw }: Mail): Promise<string> {
   const file = join(home, `report-${at}.eml`);
@@ -27,7 +19,7 @@ export const REPORT: Sample = {
   name: 'report',
   async run(world) {
     const page = join(world.home, 'report.html');
-    await Promise.all([wosk(world, 'report', CUPOM_SERVICE), wosk(world, 'report', CUPOM_SERVICE, '--out', page)]);
+    await Promise.all([wosk(world, ['report', CUPOM_SERVICE]), wosk(world, ['report', CUPOM_SERVICE, '--out', page])]);
     // Quoted-printable may break a line anywhere.
     const mail = world.smtp.mails.splice(0).find(({ raw }) => raw.replaceAll('=\r\n', '').includes(DOC.rejected));
     if (!mail) throw new WoskError(`no mail named cupom ${DOC.rejected}`);

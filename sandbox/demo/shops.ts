@@ -2,27 +2,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Situacao } from '../../workflows/contract';
 import { seeded } from '../random';
+import { docOf, SHOPS } from './history';
 import { saveMail } from './report';
 import { DOC, sell } from './samples';
 import { SAMPLE_CODES } from './stock';
 import type { World } from './world';
 
-/** Not the samples' branch, so that they stay easy to find. */
-const BRANCHES = ['01SD0002', '01SD0003', '01SD0010'];
 const SALE_GAP_MS = 2000;
 const SALES_PER_LINE = 30;
 
 export async function keepSelling(world: World, say: (line: string) => void): Promise<never> {
   const { ledger, illi, protheus, signal } = world;
   const random = seeded('shops');
+  // Not the samples' branch, so that they stay easy to find.
+  const shops = SHOPS.slice(1).map((shop) => ({ ...shop }));
   const unannounced = new Set(SAMPLE_CODES);
   const mendable = new Set([DOC.rejected, DOC.stuck]);
   const delivered = ledger.db.selectFrom('wosk_queue').select('token').where('situacao', '=', Situacao.success);
 
   for (let sales = 1; ; sales++) {
-    const doc = String(Number(DOC.stuck) + sales).padStart(6, '0');
+    const shop = random.pick(shops);
+    const doc = docOf(++shop.lastNumber);
     const cliente = random.pick(['', random.pick(SAMPLE_CODES)]);
-    await sell(world, { doc, cliente, filial: random.pick(BRANCHES), items: 1 + random.below(4) });
+    await sell(world, { doc, cliente, filial: shop.filial, items: 1 + random.below(4) });
     await sleep(SALE_GAP_MS);
     signal.throwIfAborted();
 
@@ -36,6 +38,6 @@ export async function keepSelling(world: World, say: (line: string) => void): Pr
       mendable.delete(mended);
       say(`Cupom ${mended} got through to Protheus.`);
     }
-    if (sales % SALES_PER_LINE === 0) say(`${sales} more sales. Protheus has ${protheus.stats.accepted} cupons.`);
+    if (sales % SALES_PER_LINE === 0) say(`${sales} more sales. Protheus has taken ${protheus.stats.accepted} cupons.`);
   }
 }

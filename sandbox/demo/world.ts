@@ -7,12 +7,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WoskError } from '../../activities/platform/errors';
 import { openLedger, type Ledger } from '../../activities/ledger/ledger';
 import { openLinx, type Linx } from '../../activities/linx/linx';
+import { SERVICES } from '../../activities/services';
+import { loadSettings } from '../../workers/setup/configuration';
 import { startIlli, type Illi } from '../illi';
 import { markCupomIntegrado } from '../linx/store';
 import { freePort, LOOPBACK } from '../ports';
 import { startProtheus, type Protheus } from '../protheus';
 import { startSmtp, type Smtp } from '../smtp';
 import { startTemporal } from '../temporal';
+import { writeHistory } from './history';
 import { createHome, writeLauncher } from './home';
 import { stock } from './stock';
 
@@ -62,6 +65,7 @@ export async function startWorld({ main, httpPort, stopping }: WorldPlan, defer:
   await stock(linx);
   const ledger = await openLedger(LEDGER_URL, { migrate: true });
   defer(() => ledger.close());
+  await writeHistory({ linx, ledger, settings: loadSettings({}, SERVICES) });
 
   const [illi, smtp] = [await startIlli({ key: 'demo-illi' }), await startSmtp()];
   const protheus = await startProtheus({

@@ -74,7 +74,7 @@ const living = (pids) => livingProcesses().filter(([pid]) => pids.includes(pid))
 test("--exit settles each sample and mails its report, touching none of the user's systems", async () => {
   const demo = startDemo('--exit');
   expect([await demo.done, demo.output]).toEqual([0, expect.stringContaining('Each sample ended as it should')]);
-  expect(demo.output.match(/✓/g)).toHaveLength(9);
+  expect(demo.output.match(/✓/g)).toHaveLength(10);
   const mail = await simpleParser(readFileSync(join(cwd, /\S+\.eml/.exec(demo.output)[0])));
   expect([mail.to.text, mail.text]).toEqual(['fiscal@example.com', expect.stringContaining('bloqueado para vendas')]);
   expect(real.connections).toBe(0);
@@ -86,7 +86,7 @@ test('each link and command that it prints works, and Ctrl-C leaves no process',
   const headers = { authorization: `Basic ${btoa('anyone:demo-operator')}` };
   const links = [...demo.output.matchAll(/^ {2}[A-Z].*? (http\S+)/gm)].map(([, link]) => link);
   expect(await Promise.all(links.map(async (link) => (await fetch(link, { headers })).status))).toEqual([
-    200, 200, 200, 200,
+    200, 200, 200, 200, 200,
   ]);
 
   const commands = demo.output.match(/^ {2}(\.wosk|curl).*/gm);

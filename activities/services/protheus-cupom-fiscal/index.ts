@@ -14,6 +14,10 @@ export { KEY_NAMES } from './cupom';
 export * from './fields';
 export { cupomRecord, readPhpCupom } from './php-history';
 
+// For the closing, and for erasing a customer.
+export * from './closing';
+export { bareContent } from './rules/bare-content';
+
 /** What follows each success, and the setting that holds the site's statement for it. */
 const FOLLOW_UPS = {
   setProtheusCupomIntegrado: 'SQL_CUPOM_INTEGRADO',

@@ -117,7 +117,10 @@ export function notice(title: string, text: Content): Page {
   return { title, body };
 }
 
-const SECTIONS = [['itens', 'Itens']] as const;
+const SECTIONS = [
+  ['itens', 'Itens'],
+  ['fechamento', 'Fechamento'],
+] as const;
 
 function framed({ title, body, search, refresh }: Page): Html {
   return html`<!doctype html>

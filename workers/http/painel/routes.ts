@@ -14,6 +14,9 @@ import { lastDay } from '../../operations/last-day';
 import type { Context } from '../../setup/context';
 import { requireToken } from '../auth';
 import { releaseRoutes, retryRoutes } from './button-routes';
+import { CLOSING_STYLE } from './closing-grid';
+import { closingRoutes } from './closing-routes';
+import { dismissRoutes } from './dismiss-routes';
 import { actorOf, formProof, HEADERS, isOwnPost } from './guard';
 import { itemPage } from './item';
 import { notice, ROOT, send, type Page } from './layout';
@@ -84,7 +87,7 @@ export function painel(
 
   async function routes(app: FastifyInstance): Promise<void> {
     await guard(app, tokens, context);
-    app.get('/estilo.css', (_request, reply) => reply.type('text/css; charset=utf-8').send(STYLE));
+    app.get('/estilo.css', (_request, reply) => reply.type('text/css; charset=utf-8').send(STYLE + CLOSING_STYLE));
     app.get('/atualiza.js', (_request, reply) => reply.type('text/javascript; charset=utf-8').send(SCRIPT));
     app.get('/', async (_request, reply) => send(reply, await overview()));
     app.get('/item/:token', async ({ params }, reply) =>
@@ -93,6 +96,8 @@ export function painel(
     listRoutes(app, context);
     retryRoutes(app, panel);
     releaseRoutes(app, panel);
+    closingRoutes(app, panel);
+    dismissRoutes(app, panel);
     app.get('/*', (_request, reply) =>
       send(reply.code(404), notice('Página não encontrada', 'Este endereço não existe no painel.')),
     );

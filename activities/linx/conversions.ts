@@ -1,0 +1,44 @@
+/** Reads LINX's values inside SQL, whatever types the site gave its columns, for a query that groups or adds them. */
+import { sql, type Expression, type RawBuilder } from 'kysely';
+import { LARGEST_AMOUNT, MILLION } from '../platform/sale-sums';
+import type { LinxDialect } from './dialect';
+
+type Sql = Expression<unknown>;
+
+export interface Conversions {
+  /** A date, or `YYYYMMDD` text, as `YYYYMMDD` text. */
+  day(column: Sql): RawBuilder<unknown>;
+  /** A document's number. NULL for zeros, or for text that is no number. */
+  number(column: Sql): RawBuilder<unknown>;
+  /** An amount of the given SQL type, in millionths. Text may have a decimal comma. NULL if it is too large. */
+  millionths(column: Sql, type: string): RawBuilder<unknown>;
+  /** A part of a key, such that it can be compared with a column of another database. */
+  comparable(column: Sql): RawBuilder<unknown>;
+}
+
+const withDot = (text: Sql) => sql`REPLACE(REPLACE(${text}, '.', ''), ',', '.')`;
+const [largest, million] = [sql.lit(LARGEST_AMOUNT), sql.lit(MILLION)];
+
+export const CONVERSIONS: Record<LinxDialect['name'], Conversions> = {
+  mssql: {
+    day: (column) => sql`CONVERT(varchar(8), ${column}, 112)`,
+    number: (column) => sql`NULLIF(TRY_CAST(${column} AS bigint), 0)`,
+    millionths(column, type) {
+      const text = sql`CASE WHEN CHARINDEX(',', ${column}) > 0 THEN ${withDot(column)} ELSE ${column} END`;
+      const amount = sql`TRY_CAST(${type.includes('char') ? text : column} AS decimal(18, 6))`;
+      return sql`CASE WHEN ABS(${amount}) < ${largest} THEN CAST(${amount} * ${million} AS bigint) END`;
+    },
+    // Protheus's database has a collation of its own, and SQL Server refuses to choose between two.
+    comparable: (column) => sql`CAST(${column} AS varchar(255)) COLLATE DATABASE_DEFAULT`,
+  },
+  sqlite: {
+    day: (column) => sql`substr(replace(${column}, '-', ''), 1, 8)`,
+    number: (column) => sql`nullif(cast(${column} as integer), 0)`,
+    millionths(column) {
+      // A column of any type may hold text here.
+      const amount = sql`iif(typeof(${column}) = 'text' and instr(${column}, ','), ${withDot(column)}, ${column})`;
+      return sql`iif(abs(${amount}) < ${largest}, cast(round(${amount} * ${million}) as integer), null)`;
+    },
+    comparable: (column) => sql`${column}`,
+  },
+};

@@ -1,0 +1,344 @@
+import { sumBy } from 'es-toolkit';
+import fc from 'fast-check';
+import { sql } from 'kysely';
+import { reconcile } from '../../activities/jobs/reconcile/reconcile';
+import { purge } from '../../activities/jobs/purge';
+import { updateMonitor } from '../../activities/ledger/monitor';
+import { addDays, today } from '../../activities/platform/days';
+import { timestamp } from '../../activities/platform/time';
+import { protheusCupomFiscal as service } from '../../activities/services/protheus-cupom-fiscal';
+import { markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
+import { closePeriod, UnknownBranch } from '../../workers/operations/closing/close';
+import { findingsOf, isWhole, totalOf } from '../../workers/operations/closing/result';
+import { storedClosing } from '../../workers/operations/closing/stored';
+import { dismissItem, dismissUnreported, findOpenUnreported } from '../../workers/operations/dismiss';
+import { useShop } from '../cupom/shop';
+import * as month from './month';
+import { deliverAll, docOf, dropFromProtheus, dropHeader, editHeader, MALL, march, MARCH, NEW, STREET } from './month';
+
+jest.setTimeout(60_000);
+
+const openShop = useShop();
+const BY = { actor: 'ana', reason: 'Conferido com a loja' };
+let shop;
+
+async function open(env = {}) {
+  shop = await openShop(env);
+  for (const table of ['wosk_dismissal', 'wosk_closing_day']) await shop.ledger.db.deleteFrom(table).execute();
+}
+
+/** A small period is gone through cupom by cupom, and a large one by its sums. Each test holds both to one result. */
+async function close(period = MARCH) {
+  const [whole, bySums] = [
+    await closePeriod(shop.context, period),
+    await closePeriod(shop.context, period, { mostComparedWhole: -1 }),
+  ];
+  expect(bySums.days).toEqual(whole.days);
+  const total = totalOf(whole.days, whole.view);
+  return { ...whole, total, whole: isWhole(total), named: findingsOf(whole.days).map(nameOf) };
+}
+
+function nameOf({ branch, day, kind, dismissed, ...rest }) {
+  const subject = rest.cupom?.split('-')[1] ?? (kind === 'gap' ? `${rest.first}..${rest.last}` : '');
+  return `${branch} ${day.slice(5)} ${dismissed ? 'dismissed ' : ''}${rest.cause ?? kind} ${subject}`.trim();
+}
+
+const on = (day, ...numbers) => numbers.map((number) => ({ doc: docOf(number), day: march(day) }));
+const tokenOf = async (filial, number) =>
+  (await shop.items()).find(({ chave }) => chave.startsWith(`${filial}-${docOf(number)}`)).token;
+const reais = (centavos) => `${Math.floor(centavos / 100)}.${String(centavos % 100).padStart(2, '0')}`;
+
+test('a month names each planted fault and no other, adds up to the centavo, and is whole once they are dismissed', async () => {
+  await open();
+  const sales = await month.plantedMarch(shop);
+  const closing = await close();
+  expect(closing.named).toEqual([
+    `${MALL} 03-04 rejected 000007`,
+    // It may have been the last sale of the 10th, or the first of the 11th.
+    `${MALL} 03-10 gap 20..20`,
+    `${MALL} 03-11 gap 20..20`,
+    `${STREET} 03-04 changed 000005`,
+    `${STREET} 03-17 silent`,
+    `${NEW} 03-20 not in Protheus 000003`,
+  ]);
+
+  const amount = (filial, n) => month.centavosOf(sales.find((sale) => sale.filial === filial && sale.doc === docOf(n)));
+  const all = sumBy(sales, month.centavosOf);
+  expect(closing.total).toMatchObject({
+    linx: { count: sales.length, total: reais(all - amount(STREET, 5) + 1001) },
+    sent: { count: sales.length - 1, total: reais(all - amount(MALL, 7)) },
+    protheus: { count: sales.length - 2, total: reais(all - amount(MALL, 7) - amount(NEW, 3)) },
+  });
+  for (const { branch, day, linx } of closing.days.filter(({ findings }) => !findings.length)) {
+    const own = sales.filter((sale) => sale.filial === branch && sale.day === day);
+    expect(linx).toEqual({ count: own.length, total: reais(sumBy(own, month.centavosOf)) });
+  }
+  expect(await shop.rows('wosk_discrepancy')).toEqual([]);
+  expect((await close({ since: march(21), until: march(31) })).whole).toBe(true);
+  expect((await close({ ...MARCH, branch: NEW.toLowerCase() })).named).toEqual(closing.named.slice(-1));
+
+  for (const [filial, number] of [
+    [MALL, 7],
+    [STREET, 5],
+    [NEW, 3],
+  ]) {
+    await dismissItem(shop.context, await tokenOf(filial, number), BY);
+  }
+  const gap = { kind: 'gap', since: march(11), until: march(11), branch: MALL, number: 20 };
+  for (const named of [gap, { kind: 'silent', ...MARCH }]) {
+    await dismissUnreported(shop.context, await findOpenUnreported(shop.context, named), BY);
+  }
+  await reconcile(shop.context, service, { actor: 'schedule', since: '2026-03-01 00:00:00.000' });
+  const after = await close();
+  expect([after.whole, after.named]).toEqual([
+    true,
+    closing.named.map((name) => name.replace(/(?<=-\d\d) /, ' dismissed ')),
+  ]);
+  const audited = (await shop.rows('wosk_audit')).filter(({ action }) => action === 'dismiss');
+  expect(audited).toMatchObject(Array(5).fill({ actor: 'ana', detail: expect.stringContaining(BY.reason) }));
+
+  await editHeader(shop, STREET, 5, { LQ_VLRTOT: '10.02' });
+  expect((await close()).named[0]).toBe(`${STREET} 03-04 changed 000005`);
+  expect(shop.protheus.stats.accepted).toBe(sales.length - 1);
+});
+
+test('whatever is done to LINX or to the view, the sums find all that a look at each cupom finds', async () => {
+  await open();
+  await deliverAll(shop, [...on(2, 1, 2, 3, 4), ...on(3, 5, 6, 7, 8)]);
+  const tables = [TABLE.header, TABLE.cupomIntegrado];
+  const saved = await Promise.all(tables.map((table) => shop.linx.db.selectFrom(table).selectAll().execute()));
+  const number = fc.integer({ min: 1, max: 8 });
+  const edit = fc.oneof(
+    fc.record({ LQ_VLRTOT: fc.constantFrom('247', '497.9', '0', '-1', '0.005', '789123456789') }),
+    fc.record({ LQ_EMISSAO: fc.constantFrom(...[2, 3, 4].map((day) => `${march(day)}T00:00:00.000`), null) }),
+    fc.record({ LQ_CLIENTE: fc.constant('123') }),
+    fc.constantFrom(dropHeader, dropFromProtheus),
+  );
+  const property = fc.asyncProperty(fc.array(fc.tuple(number, edit), { maxLength: 3 }), async (edits) => {
+    for (const [i, table] of tables.entries()) {
+      await shop.linx.db.deleteFrom(table).execute();
+      await shop.linx.db.insertInto(table).values(saved[i]).execute();
+    }
+    for (const [n, change] of edits) await (typeof change === 'function' ? change : editHeader)(shop, MALL, n, change);
+    const { whole, total } = await close({ since: march(2), until: march(4) });
+    if (whole) expect([total.linx, total.protheus]).toEqual([total.sent, total.sent]);
+    expect(total.sent.count).toBe(8);
+  });
+  await fc.assert(property, { seed: 14, numRuns: 40 });
+});
+
+test('two changes that cancel out are both named', async () => {
+  await open();
+  const sales = [
+    { ...on(2, 1)[0], items: 1 },
+    { ...on(2, 2)[0], items: 3 },
+  ];
+  await deliverAll(shop, sales);
+  for (const [i, sale] of sales.entries())
+    await editHeader(shop, MALL, 2 - i, { LQ_VLRTOT: reais(month.centavosOf(sale)) });
+  const { total, named } = await close();
+  expect([total.linx, named]).toEqual([total.sent, [`${MALL} 03-02 changed 000001`, `${MALL} 03-02 changed 000002`]]);
+});
+
+test('a changed line is found in a small period, and a large one says that it relies on reconcile for it', async () => {
+  await open();
+  await deliverAll(shop, on(2, 1));
+  await shop.run(`UPDATE ${TABLE.itens} SET LR_PRODUTO = '1'`);
+  const named = async (options) => {
+    const { compared, reconciled, days } = await closePeriod(shop.context, MARCH, options);
+    return [compared, reconciled?.since, findingsOf(days).map(nameOf)];
+  };
+  const changed = [`${MALL} 03-02 changed 000001`];
+  expect(await named({})).toEqual(['every field', undefined, changed]);
+  expect(await named({ mostComparedWhole: 0 })).toEqual(['key, day and amount', undefined, []]);
+  await reconcile(shop.context, service, { actor: 'schedule', since: '2026-03-01 00:00:00.000' });
+  expect(await named({ mostComparedWhole: 0 })).toEqual(['key, day and amount', '2026-03-01', changed]);
+});
+
+test('a sale that the ledger lacks is named by why, unless Protheus has it from before wosk', async () => {
+  await open();
+  const flagged = { header: { CAPTURADO_ISNAPP: 1 } };
+  await shop.write({ ...on(1, 1)[0], ...flagged }, on(2, 2)[0], on(3, 3)[0], { ...on(3, 4)[0], ...flagged });
+  await markCupomIntegrado(shop.linx, { doc: docOf(1) });
+  await updateMonitor(shop.ledger, service.name, { start_date: '2026-03-03 00:00:00.000' });
+  const { named, total } = await close();
+  expect(named).toEqual([
+    `${MALL} 03-02 before start date 000002`,
+    `${MALL} 03-03 flagged 000004`,
+    `${MALL} 03-03 not captured 000003`,
+  ]);
+  expect([total.linx.count, total.sent.count, total.protheus.count]).toEqual([4, 0, 1]);
+});
+
+test('a sale that is delivered while the closing runs is counted on every side', async () => {
+  await open();
+  await deliverAll(shop, on(2, 1));
+  const rows = shop.linx.rows.bind(shop.linx);
+  const reading = jest.spyOn(shop.linx, 'rows').mockImplementationOnce(async (...args) => {
+    const summed = await rows(...args);
+    await deliverAll(shop, on(2, 2));
+    return summed;
+  });
+  const [{ linx, sent, protheus, findings }] = (await closePeriod(shop.context, MARCH)).days;
+  reading.mockRestore();
+  expect([linx, protheus, sent.count, findings]).toEqual([sent, sent, 2, []]);
+});
+
+test('a branch that LINX pads with NULs has its sales named', async () => {
+  await open();
+  await shop.write({ ...on(2, 1)[0], header: { LQ_FILIAL: `${MALL}\0\0` } });
+  expect((await close()).named).toEqual([`${MALL} 03-02 not captured 000001`]);
+});
+
+test('a cupom that has left LINX, or lost its date, is a difference and no gap', async () => {
+  await open();
+  await deliverAll(shop, on(2, 1, 2, 3));
+  await dropHeader(shop, MALL, 2);
+  expect((await close()).named).toEqual([`${MALL} 03-02 left LINX 000002`]);
+
+  await shop.sell({ doc: docOf(4), header: { LQ_EMISSAO: null } });
+  expect((await close({ since: today(), until: today() })).named).toEqual([
+    `${MALL} ${today().slice(5)} undelivered 000004`,
+  ]);
+});
+
+test('a delivery that the view has yet to show is not whole, and is no discrepancy to dismiss', async () => {
+  await open();
+  await deliverAll(shop, on(2, 1, 2));
+  await dropFromProtheus(shop, MALL, 2);
+  await shop.ledger.db.updateTable('wosk_queue').set({ data: timestamp() }).execute();
+  expect(await close()).toMatchObject({
+    whole: false,
+    view: 'believed',
+    named: [`${MALL} 03-02 not yet in Protheus 000002`],
+  });
+  expect(await dismissItem(shop.context, await tokenOf(MALL, 2), BY)).toBe('nothing');
+  await dropFromProtheus(shop, MALL, 1);
+  expect(await close()).toMatchObject({ whole: false, view: 'not believed' });
+});
+
+test('with no view of Protheus, nothing is said of what it shows', async () => {
+  await open({ VIEW_CUPOM_INTEGRADO: 'none' });
+  await deliverAll(shop, on(2, 1));
+  expect(await close()).toMatchObject({
+    whole: true,
+    view: 'none',
+    total: { protheus: null },
+    days: [{ protheus: null }],
+  });
+});
+
+test('a view that is a SELECT, with amounts and dates as text, gives the same sums', async () => {
+  const columns = 'FILIAL, DOC, SERIE, CLIENTE, LOJA';
+  await open({ VIEW_CUPOM_INTEGRADO: `SELECT ${columns} FROM ${TABLE.cupomIntegrado} -- all of them` });
+  if (shop.linx.dialect.name !== 'sqlite') return;
+  const sales = on(2, 1, 2).map((sale) => ({ ...sale, items: 5 }));
+  const spelled = (sale) => (month.centavosOf(sale) / 100).toLocaleString('pt-BR', { minimumFractionDigits: 2 });
+  await deliverAll(
+    shop,
+    sales.map((sale) => ({ ...sale, header: { LQ_VLRTOT: spelled(sale), LQ_EMISSAO: '20260302' } })),
+  );
+  const executed = jest.spyOn(shop.linx, 'rows');
+  const { days } = await closePeriod(shop.context, MARCH, { mostComparedWhole: 0 });
+  // The period and the weeks around it, and no header.
+  expect(executed).toHaveBeenCalledTimes(2);
+  executed.mockRestore();
+  const tally = { count: 2, total: reais(sumBy(sales, month.centavosOf)) };
+  expect([spelled(sales[0]), days]).toMatchObject([
+    expect.stringMatching(/\..*,/),
+    [{ day: march(2), linx: tally, sent: tally }],
+  ]);
+});
+
+test('a purged month closes as it did', async () => {
+  await open();
+  await deliverAll(shop, on(2, 1, 2));
+  const before = await close();
+  expect(await purge(shop.context, service)).toMatchObject({ items: 2 });
+  expect((await close()).days).toEqual(before.days);
+  await editHeader(shop, MALL, 1, { LQ_VLRTOT: '1' });
+  expect(findingsOf((await close()).days)).toMatchObject([{ detail: expect.stringContaining('para R$ 1,00') }]);
+});
+
+describe('gaps', () => {
+  const gapsOf = async (sales, period = MARCH) => {
+    await open();
+    await shop.write(...sales);
+    return (await close(period)).named.filter((name) => name.includes('gap'));
+  };
+
+  test.each([
+    ['within a day', [...on(2, 1, 2, 5, 7)], ['03-02 gap 3..4', '03-02 gap 6..6']],
+    ['before the first day', [...on(0, 1), ...on(1, 3)], ['03-01 gap 2..2']],
+    ['after the last day', [...on(31, 1), ...on(32, 3)], ['03-31 gap 2..2']],
+    ['outside the period', [...on(0, 1, 3), ...on(1, 4), ...on(32, 5, 7)], []],
+    ['in numbers that cross midnight', [...on(0, 1, 3, 5), ...on(1, 2, 4, 6)], []],
+    ['in a série that begins at any number', on(2, 900, 901), []],
+    ['in séries that take turns', [...on(2, 1, 2), { ...on(2, 7)[0], serie: '002' }], []],
+    ['hidden by a number used twice', [...on(2, 1, 3), { ...on(2, 3)[0], cliente: '7' }], ['03-02 gap 2..2']],
+    ['of a new numbering', [...on(2, 1), ...on(3, 5_000_000)], ['03-03 gap 2..4999999']],
+    ['of a stray number', [...on(2, 1, 2), ...on(3, 3, 900_000_000), ...on(4, 4)], ['03-03 gap 5..899999999']],
+  ])('%s', async (_, sales, expected) => {
+    expect(await gapsOf(sales)).toEqual(expected.map((name) => `${MALL} ${name}`));
+  });
+
+  test('a dismissal covers what is left of its gap, and no other', async () => {
+    await gapsOf(on(2, 1, 5));
+    const named = { kind: 'gap', ...MARCH, branch: MALL, number: 3 };
+    await dismissUnreported(shop.context, await findOpenUnreported(shop.context, named), BY);
+    await shop.write(...on(2, 2, 7));
+    expect((await close()).named.filter((name) => name.includes('gap'))).toEqual([
+      `${MALL} 03-02 gap 6..6`,
+      `${MALL} 03-02 dismissed gap 3..4`,
+    ]);
+  });
+});
+
+test('today is never silent, and yesterday is', async () => {
+  await open();
+  await shop.write(...Array.from({ length: 14 }, (_, i) => ({ doc: docOf(i + 1), day: addDays(today(), i - 15) })));
+  const yesterday = addDays(today(), -1);
+  expect((await close({ since: yesterday, until: today() })).named).toEqual([`${MALL} ${yesterday.slice(5)} silent`]);
+});
+
+test('a branch that has no sale anywhere near is refused, not called whole', async () => {
+  await open();
+  await shop.write(...on(2, 1));
+  await expect(closePeriod(shop.context, { ...MARCH, branch: '01SD001' })).rejects.toThrow(UnknownBranch);
+});
+
+test('an error that may yet be sent cannot be dismissed, and a dismissed one counts again once it is retried', async () => {
+  await open();
+  shop.onPost({ kind: 'reject', message: 'Cliente ZULMIRA bloqueado' });
+  await shop.sell(...on(2, 1));
+  const { token } = await shop.item(docOf(1));
+  expect(await dismissItem(shop.context, token, BY)).toBe('still open');
+  await shop.deliver(docOf(1));
+  await expect(dismissItem(shop.context, token, { ...BY, reason: ' ' })).rejects.toThrow('Give a reason');
+  expect([await dismissItem(shop.context, token, BY), await dismissItem(shop.context, token, BY)]).toEqual([
+    'error',
+    'nothing',
+  ]);
+  expect((await close()).whole).toBe(true);
+  await shop.capture(`${MALL}-000001-001`);
+  await shop.deliver(docOf(1));
+  expect((await close()).named).toEqual([`${MALL} 03-02 rejected 000001`]);
+  const { rows } = await sql`select summary from wosk_closing_day`.execute(shop.ledger.db);
+  expect(JSON.stringify(rows)).toMatch(/^(?!.*ZULMIRA).*rejected/);
+});
+
+test('stored days make up any period that they cover, and a look at one branch brings its part up to date', async () => {
+  await open();
+  await deliverAll(shop, [...on(2, 1), { ...on(2, 1)[0], filial: STREET }]);
+  const week = { since: march(1), until: march(7) };
+  await closePeriod(shop.context, { ...MARCH, branch: MALL });
+  expect(await storedClosing(shop.ledger, week)).toBeUndefined();
+  const { days, checkedAt } = await closePeriod(shop.context, MARCH);
+  expect(await storedClosing(shop.ledger, week)).toMatchObject({ ...week, days, checkedAt });
+  expect(await storedClosing(shop.ledger, { ...MARCH, until: march(32) })).toBeUndefined();
+
+  await dropFromProtheus(shop, MALL, 1);
+  await closePeriod(shop.context, { ...week, branch: MALL });
+  const stored = await storedClosing(shop.ledger, MARCH);
+  expect([stored.checkedAt, stored.days.map(isWhole)]).toEqual([checkedAt, [false, true]]);
+});
