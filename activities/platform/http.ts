@@ -1,7 +1,6 @@
-import http from 'node:http';
-import https from 'node:https';
-import axios from 'axios';
+import { unescape } from 'node:querystring';
 import iconv from 'iconv-lite';
+import { Agent, type Dispatcher } from 'undici';
 import { codeOf } from './errors';
 import type { Redact } from './secrets';
 import { cut } from './text';
@@ -41,68 +40,86 @@ const KEPT_CHARACTERS = 8000;
 
 /** Sends requests with one deadline for the whole exchange, no redirect and no retry. It never throws. */
 export class HttpClient {
-  private readonly agents;
-  private readonly axios;
+  private readonly agent: Agent;
 
   constructor(private readonly options: HttpOptions) {
-    // Idle sockets are closed before the five seconds at which many servers close them.
-    const agent = { keepAlive: options.keepAlive, timeout: 4000 };
-    this.agents = { httpAgent: new http.Agent(agent), httpsAgent: new https.Agent(agent) };
-    this.axios = new axios.Axios({
-      ...this.agents,
-      adapter: 'http',
-      proxy: false,
-      maxRedirects: 0,
-      maxBodyLength: -1,
-      maxContentLength: REPLY_BYTES,
-      responseType: 'arraybuffer',
+    this.agent = new Agent({
+      pipelining: options.keepAlive ? 1 : 0,
+      // Idle sockets are closed before the five seconds at which many servers close them.
+      keepAliveMaxTimeout: 4000,
+      maxResponseSize: REPLY_BYTES,
+      connectTimeout: options.timeoutMs,
+      headersTimeout: 0,
+      bodyTimeout: 0,
     });
   }
 
-  async send({
-    method,
-    url,
-    headers,
-    body,
-    signal,
-    timeoutMs = this.options.timeoutMs,
-  }: HttpRequest): Promise<Exchange> {
+  send(request: HttpRequest): Promise<Exchange> {
     const { charset } = this.options;
-    let connected = false;
-    let late = false;
-    let deadline: NodeJS.Timeout | undefined;
-    const secure = /^https/i.test(url);
-    const transport = {
-      request: (options: http.RequestOptions, onReply: (reply: http.IncomingMessage) => void) => {
-        const request = (secure ? https : http).request(options, onReply);
-        // axios's own timeout stops counting at the reply's first byte.
-        deadline = setTimeout(() => ((late = true), request.destroy()), timeoutMs);
-        // With no listener, Node drops a 101's connection and reports neither a reply nor an error.
-        request.once('upgrade', (_reply, socket) => (socket.destroy(), request.emit('error', new Error('upgrade'))));
-        return request.once('socket', (socket) => {
-          if (request.reusedSocket || !socket.connecting) connected = true;
-          else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
-        });
-      },
-    };
-    try {
-      const type = body === undefined ? {} : { 'Content-Type': 'application/json; charset=utf-8' };
-      // Protheus converts a reply from its own charset only when Accept names another.
-      const all = { Accept: `application/json; charset=${charset ?? 'utf-8'}`, ...type, ...headers };
-      const reply = await this.axios.request<Buffer>({ method, url, headers: all, data: body, transport, signal });
-      const contentType = String(reply.headers['content-type'] ?? '');
-      return { kind: 'reply', status: reply.status, contentType, text: decodeBody(reply.data, contentType, charset) };
-    } catch (error) {
-      // Only the code is kept: an axios error carries the body and the credentials.
-      const reason = late ? `tempo esgotado (${timeoutMs} ms)` : codeOf(error) || 'falha de rede';
-      return connected ? { kind: 'lost', reason } : { kind: 'unsent', reason };
-    } finally {
-      clearTimeout(deadline);
-    }
+    const { method, body, signal, timeoutMs = this.options.timeoutMs } = request;
+    return new Promise((resolve) => {
+      const reply = { status: 0, contentType: '', chunks: [] as Buffer[] };
+      let written: Dispatcher.DispatchController | undefined;
+      let ended = false;
+
+      function end(exchange: Exchange): void {
+        ended = true;
+        clearTimeout(deadline);
+        signal?.removeEventListener('abort', cancel);
+        resolve(exchange);
+      }
+      function fail(reason: string): void {
+        if (ended) return;
+        end({ kind: written ? 'lost' : 'unsent', reason });
+        written?.abort(new Error(reason));
+      }
+      const cancel = () => fail('pedido cancelado');
+      const deadline = setTimeout(() => fail(`tempo esgotado (${timeoutMs} ms)`), timeoutMs);
+      if (signal?.aborted) return cancel();
+      signal?.addEventListener('abort', cancel);
+
+      const url = URL.parse(request.url);
+      if (!url) return fail('URL inválida');
+      const headers = this.headersOf(request, url);
+      this.agent.dispatch(
+        { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+        {
+          // There is a connection, and the request is about to be written to it. That may happen once, and in time.
+          onRequestStart(controller) {
+            if (ended || written) controller.abort(new Error('too late to send'));
+            else written = controller;
+          },
+          onResponseStart(_, status, { 'content-type': type = '' }) {
+            Object.assign(reply, { status, contentType: String(type) });
+          },
+          onResponseData: (_, chunk) => void reply.chunks.push(chunk),
+          onResponseEnd() {
+            const { status, contentType, chunks } = reply;
+            end({ kind: 'reply', status, contentType, text: decodeBody(Buffer.concat(chunks), contentType, charset) });
+          },
+          // Only the code is kept: an error may quote what was sent or received.
+          onResponseError: (_, error) => fail(codeOf(error) || 'falha de rede'),
+        },
+      );
+    });
   }
 
+  /** Also ends the requests in flight. */
   close(): void {
-    for (const agent of Object.values(this.agents)) agent.destroy();
+    void this.agent.destroy();
+  }
+
+  private headersOf({ headers, body }: HttpRequest, { username, password }: URL): Record<string, string> {
+    const login = (username || password) && Buffer.from(unescape(`${username}:${password}`)).toString('base64');
+    return {
+      // Protheus converts a reply from its own charset only when Accept names another.
+      Accept: `application/json; charset=${this.options.charset ?? 'utf-8'}`,
+      'Accept-Encoding': 'identity',
+      'User-Agent': 'wosk',
+      ...(body !== undefined && { 'Content-Type': 'application/json; charset=utf-8' }),
+      ...(login && { Authorization: `Basic ${login}` }),
+      ...headers,
+    };
   }
 }
 

@@ -1,5 +1,5 @@
 import { createServer } from 'node:net';
-import { gzipSync } from 'node:zlib';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { judgeIlli } from '../../activities/illi/reply';
 import { HttpClient } from '../../activities/platform/http';
 import { listen, LOOPBACK } from '../../sandbox/ports';
@@ -24,7 +24,6 @@ async function answeredWith(head, body = '') {
 
 test.concurrent.each([
   ['a body with no length that never ends', '200 OK', '{"success":true}'],
-  ['a compressed body that never ends', '200 OK\r\nContent-Encoding: gzip', gzipSync('{"success":true}')],
   ['a switch of protocol', '101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: h2c', ''],
 ])(
   'D3 %s is lost by the deadline',
@@ -32,10 +31,25 @@ test.concurrent.each([
   15_000,
 );
 
-test('the size cap counts a compressed reply as it unpacks', async () => {
-  const body = gzipSync(' '.repeat(2_000_000));
-  const head = `200 OK\r\nContent-Encoding: gzip\r\nContent-Length: ${body.length}`;
-  expect(await answeredWith(head, body)).toMatchObject({ kind: 'lost' });
+test('a reply of more than a megabyte is lost', async () => {
+  expect(await answeredWith('200 OK\r\nContent-Length: 2000000', ' '.repeat(2_000_000))).toMatchObject({
+    kind: 'lost',
+  });
+});
+
+test('D3 a request that ends before it has a connection is unsent, and is not written later', async () => {
+  let received = 0;
+  const server = createServer((socket) => socket.on('error', () => undefined).on('data', () => received++));
+  const url = `http://${LOOPBACK}:${await listen(server)}/`;
+  const client = new HttpClient({ timeoutMs: 1000, keepAlive: false });
+  const stop = new AbortController();
+  const exchange = client.send({ method: 'POST', url, body: '{}', signal: stop.signal });
+  stop.abort();
+  expect(await exchange).toMatchObject({ kind: 'unsent' });
+  await sleep(200);
+  client.close();
+  server.close();
+  expect(received).toBe(0);
 });
 
 test.each([500, 501, 507, 522, 302, 401, 407, 429])(

@@ -77,7 +77,7 @@ function* urlProblems(env: Environment): Generator<string> {
   const logins = { ILLI_URL: 'ILLI_KEY', PROTHEUS_URL: 'PROTHEUS_USER and PROTHEUS_PASSWORD' };
   for (const [name, login] of Object.entries(logins)) {
     const url = URL.parse(env[name] ?? '');
-    // axios would send them in place of our own Authorization header, and nothing would hide them in a stored reply.
+    // Nothing would hide them in a stored reply.
     if (url?.username || url?.password) yield `${name}: must hold no user or password; use ${login}`;
     if (url && /[?#]/.test(url.href)) yield `${name}: must have no ? or #, as the resource is added to its end`;
   }
