@@ -1,16 +1,18 @@
 import pLimit from 'p-limit';
 import { HttpClient, joinUrl, type Exchange } from '../platform/http';
-import { redacted, secretsOf, type Redact } from '../platform/secrets';
+import { redactorOf, secretsOf, type Redact } from '../platform/secrets';
 import type { Service } from '../capture/service';
 import type { Settings } from '../platform/settings';
 
 export class Illi {
   /** Caps this worker's requests in flight, over all its services. */
   readonly turn: pLimit.Limit;
+  readonly redact: Redact;
   private readonly http: HttpClient;
 
   constructor(private readonly settings: Settings) {
     this.turn = pLimit(settings.ILLI_CONCURRENCY);
+    this.redact = redactorOf(secretsOf(settings));
     this.http = new HttpClient({ timeoutMs: settings.ILLI_TIMEOUT, charset: settings.ILLI_CHARSET, keepAlive: true });
   }
 
@@ -21,8 +23,6 @@ export class Illi {
     const body = ILLI_KEY ? `{"key":${JSON.stringify(ILLI_KEY)},${json.slice(1)}` : json;
     return this.http.send({ method: 'POST', url, body });
   }
-
-  readonly redact: Redact = (text) => redacted(text, secretsOf(this.settings));
 
   close(): void {
     this.http.close();

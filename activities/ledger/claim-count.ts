@@ -25,7 +25,7 @@ export interface Behind {
 }
 
 const COUNT = 'claims';
-const BEHIND = 'behind';
+export const BEHIND = 'behind';
 const SETTLED_AT = 'settled at';
 
 export const readClaimCount = async (db: LedgerDb): Promise<ClaimCount> => (await readState(db, COUNT)) ?? { count: 0 };

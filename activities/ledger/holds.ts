@@ -42,17 +42,17 @@ export interface Streaks {
   branches: Record<string, Streak>;
 }
 
-const NONE: Streaks = { branches: {} };
-const nameOf = (destination: Destination): string => `hold/${destination}`;
+export const NO_STREAKS: Streaks = { branches: {} };
+export const streaksName = (destination: Destination): string => `hold/${destination}`;
 
 export async function readStreaks(db: LedgerDb, destination: Destination): Promise<Streaks> {
-  return (await readState<Streaks>(db, nameOf(destination))) ?? NONE;
+  return (await readState<Streaks>(db, streaksName(destination))) ?? NO_STREAKS;
 }
 
 export function lockStreaks(ledger: Ledger, tx: LedgerDb, destination: Destination): Promise<Streaks> {
-  return lockState(ledger, tx, nameOf(destination), NONE);
+  return lockState(ledger, tx, streaksName(destination), NO_STREAKS);
 }
 
 export function writeStreaks(tx: LedgerDb, destination: Destination, streaks: Streaks): Promise<void> {
-  return writeState(tx, nameOf(destination), streaks);
+  return writeState(tx, streaksName(destination), streaks);
 }

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
 interface Call<In, Out> {
   input: In;
@@ -9,8 +9,9 @@ interface Call<In, Out> {
 /**
  * Lets calls share their queries and commits: those that arrive while one batch runs make the next. `work` gives one
  * output for each input, in order. If a batch fails, each call is tried alone, so that one bad input fails no other.
+ * Each batch first waits `gatherMs` for more calls.
  */
-export function batched<In, Out>(work: (inputs: In[]) => Promise<Out[]>): (input: In) => Promise<Out> {
+export function batched<In, Out>(work: (inputs: In[]) => Promise<Out[]>, gatherMs = 0): (input: In) => Promise<Out> {
   const waiting: Call<In, Out>[] = [];
   let running = false;
 
@@ -27,7 +28,7 @@ export function batched<In, Out>(work: (inputs: In[]) => Promise<Out[]>): (input
   async function drain(): Promise<void> {
     running = true;
     while (waiting.length) {
-      await nextTurn();
+      await (gatherMs ? sleep(gatherMs) : nextTurn());
       await answer(waiting.splice(0));
     }
     running = false;

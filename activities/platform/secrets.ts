@@ -71,12 +71,17 @@ function* spansOf(wanted: Secret, text: string): Generator<Span> {
 const isWholeWord = (text: string, [start, end]: Span): boolean =>
   !/[\p{L}\d]/u.test(text.charAt(start - 1) + text.charAt(end));
 
-function placesOf(secret: Secret, text: string): Span[] {
-  if (typeof secret !== 'string') return [...spansOf(secret, text)];
-  return spellings(secret).flatMap((form) => {
-    const spans = [...spansOf(form, text)];
-    return form === secret && SHORT_WORD.test(form) ? spans.filter((span) => isWholeWord(text, span)) : spans;
-  });
+/** Gives the function that finds a secret's places in a text. */
+function finderOf(secret: Secret): (text: string) => Span[] {
+  if (typeof secret !== 'string') return (text) => [...spansOf(secret, text)];
+  const forms = spellings(secret);
+  return (text) =>
+    forms
+      .filter((form) => text.includes(form))
+      .flatMap((form) => {
+        const spans = [...spansOf(form, text)];
+        return form === secret && SHORT_WORD.test(form) ? spans.filter((span) => isWholeWord(text, span)) : spans;
+      });
 }
 
 /** In order, with those that overlap joined: one secret may hold another, and each reading finds it again. */
@@ -91,25 +96,28 @@ function joined(spans: Span[]): Span[] {
 }
 
 /** Replaces each secret in a text, whether it is plain, in base64, or escaped for JSON, a URL or HTML. */
-export function redacted(
-  text: string,
+export function redactorOf(
   secrets: readonly (Secret | undefined)[],
   replacement: (found: string) => string = () => HIDDEN,
-): string {
-  const wanted = compact(secrets.map((secret) => (typeof secret === 'string' ? secret.trim() : secret)));
-  const spans = readingsOf(text).flatMap((reading) =>
-    wanted
-      .flatMap((secret) => placesOf(secret, reading.text))
-      .map(([start, end]): Span => [reading.origin(start), reading.origin(end)]),
-  );
-  let kept = 0;
-  const pieces = joined(spans).map(([start, end]) => {
-    const before = text.slice(kept, start);
-    kept = end;
-    return before + replacement(text.slice(start, end));
-  });
-  return pieces.join('') + text.slice(kept);
+): Redact {
+  const finders = compact(secrets.map((secret) => (typeof secret === 'string' ? secret.trim() : secret))).map(finderOf);
+  return (text) => {
+    const spans = readingsOf(text).flatMap((reading) =>
+      finders
+        .flatMap((find) => find(reading.text))
+        .map(([start, end]): Span => [reading.origin(start), reading.origin(end)]),
+    );
+    let kept = 0;
+    const pieces = joined(spans).map(([start, end]) => {
+      const before = text.slice(kept, start);
+      kept = end;
+      return before + replacement(text.slice(start, end));
+    });
+    return pieces.join('') + text.slice(kept);
+  };
 }
+
+export const redacted = (text: string, secrets: readonly (Secret | undefined)[]): string => redactorOf(secrets)(text);
 
 export const mayBeRedacted = (text: string): boolean => text.includes(HIDDEN);
 
@@ -140,7 +148,7 @@ export function withPlaceholders(json: string, settings: Settings, others: reado
   const placeholders = new Map<unknown, string>([...named].map(([placeholder, secret]) => [secret, placeholder]));
   // A placeholder that the text already holds is hidden too, or it would be restored to a secret that was never there.
   const secrets = [...secretsOf(settings), ...others, ...named.keys()];
-  return redacted(json, secrets, (found) => placeholders.get(parseJson(`"${found}"`)) ?? UNNAMED);
+  return redactorOf(secrets, (found) => placeholders.get(parseJson(`"${found}"`)) ?? UNNAMED)(json);
 }
 
 export function withSecretsBack(json: string, settings: Settings): string {

@@ -14,6 +14,8 @@ import { serviceOf, type ProtheusService } from './service';
 import { revisionOf, standingOf } from './standing';
 
 const CHANGED = { kind: 'changed' } as const;
+/** Checks wait this long to share their queries. */
+const GATHER_MS = 25;
 
 export interface CheckerDeps extends Stores {
   services: readonly ProtheusService[];
@@ -24,7 +26,6 @@ export interface CheckerDeps extends Stores {
 /** An item as it was assessed, which may be a newer version than the one that was asked about. */
 type Assessed = readonly [Item, Assessment];
 
-/** Checks that arrive together share their queries. */
 export class Checker {
   private readonly read;
   private readonly assessors;
@@ -33,7 +34,7 @@ export class Checker {
     this.read = batched(async (tokens: string[]) => {
       const items = await findItems(deps.ledger.db, tokens);
       return tokens.map((token) => items.get(token));
-    });
+    }, GATHER_MS);
     const assessorOf = (service: ProtheusService) => batched((items: Item[]) => this.assessAfresh(service, items));
     this.assessors = new Map(deps.services.map((service) => [service, assessorOf(service)]));
   }

@@ -3,12 +3,12 @@ import { v7 as uuid } from 'uuid';
 import { Situacao } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
 import { turnFor, withTrialTaken } from '../delivery/hold-rules';
-import { lockClaimCount, markIfBehind, readBehind, writeClaimCount } from '../ledger/claim-count';
-import { lockStreaks, readStreaks, writeStreaks, type Streaks } from '../ledger/holds';
+import { lockClaimCount, markIfBehind, writeClaimCount } from '../ledger/claim-count';
+import { readGate } from '../ledger/gate';
+import { lockStreaks, writeStreaks } from '../ledger/holds';
 import { isClosed, mayBeInProtheus, stateOf } from '../ledger/item-state';
 import { findItems, NO_BLOCKER, updateItems, type Changes } from '../ledger/items';
-import { isPaused } from '../ledger/state';
-import type { Item, LedgerDb } from '../ledger/tables';
+import type { Item } from '../ledger/tables';
 import { timestamp } from '../platform/time';
 import { receiptOf } from './receipts';
 import { recordOf, serviceOf, type ProtheusService } from './service';
@@ -35,12 +35,6 @@ export interface Claim {
 
 /** `not now`: nothing may be sent there, and the item waits for another turn. `changed`: check it again. */
 export type ClaimResult = Claim | { kind: 'not now'; item: Item } | { kind: 'changed' };
-
-/** What may be sent now: nothing while Protheus is paused or the ledger is behind, else what the holds allow. */
-export async function readGate(db: LedgerDb): Promise<Streaks | 'closed'> {
-  const closed = (await isPaused(db, 'protheus')) || (await readBehind(db)) !== undefined;
-  return closed ? 'closed' : readStreaks(db, 'protheus');
-}
 
 export const isClaimable = (item: Item | undefined, revision: string): item is Item =>
   item !== undefined && revisionOf(item) === revision && !isClosed(item) && !mayBeInProtheus(item);

@@ -1,7 +1,7 @@
 import type { Ledger } from '../ledger/ledger';
 import { HttpClient, joinUrl, type Exchange, type HttpRequest } from '../platform/http';
 import { asPhpJson } from '../platform/json';
-import { redacted, secretsOf } from '../platform/secrets';
+import { redactorOf, secretsOf, type Redact } from '../platform/secrets';
 import type { Settings } from '../platform/settings';
 import { Authenticator, shortDeadline, type Credentials } from './auth';
 import { probeProblem } from './reply';
@@ -69,9 +69,9 @@ export class Protheus {
     return { reason, loginRefused: basicRefused || 'loginRefused' in exchange };
   }
 
-  /** Makes a reply, or a part of one, fit to be stored. */
-  redact(text: string): string {
-    return redacted(text, [...secretsOf(this.settings), ...this.auth.tokens()]);
+  /** Ask once the reply has come, so that it knows the token that was sent. */
+  redactor(): Redact {
+    return redactorOf([...secretsOf(this.settings), ...this.auth.tokens()]);
   }
 
   close(): void {

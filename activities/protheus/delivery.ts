@@ -20,7 +20,7 @@ const POLL_MS = 500;
 const COMPARE_MS = 30_000;
 
 /** How many runs may be on their way to Protheus's threads, so that those never wait for Temporal. */
-export const runsAhead = (threads: number): number => Math.max(16, 2 * threads);
+export const runsAhead = (threads: number): number => Math.max(24, 2 * threads);
 
 export interface DeliveryDeps extends Stores, Telemetry {
   /** Every Protheus service, as they share a task queue. */

@@ -1,10 +1,10 @@
 /** The workflow's second step: claim the record, post it, and store the verdict. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Posted, Standing, Unrecorded } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
 import { noteOutcomes, type HoldOwner } from '../delivery/hold';
 import { turnFor, type Failure } from '../delivery/hold-rules';
+import { readGate } from '../ledger/gate';
 import { findItems, getItem, partsOfItem, updateItem } from '../ledger/items';
 import type { Item } from '../ledger/tables';
 import { batched } from '../platform/batched';
@@ -13,7 +13,7 @@ import { keptReply } from '../platform/http';
 import { announce, type Telemetry } from '../platform/telemetry';
 import { timestamp } from '../platform/time';
 import { matchCallbacks } from './callbacks';
-import { backInLine, claimAll, isClaimable, readGate, type Claim, type ClaimRequest, type ClaimResult } from './claim';
+import { backInLine, claimAll, isClaimable, type Claim, type ClaimRequest, type ClaimResult } from './claim';
 import type { Protheus } from './client';
 import { failureOf } from './failure';
 import type { Probe } from './probe';
@@ -25,7 +25,8 @@ import { safeText, standingOf } from './standing';
 import { storeVerdicts } from './verdicts';
 
 const CHANGED = { kind: 'changed' } as const;
-const HEAD_START_MS = 5;
+/** Verdicts wait this long to share a commit. Meanwhile the next record gets on the wire. */
+const GATHER_MS = 15;
 
 export interface SenderDeps extends Stores, Telemetry {
   services: readonly ProtheusService[];
@@ -58,7 +59,7 @@ export class Sender {
       if (count) await guard.claimed(count);
       return results;
     });
-    this.store = batched((results: PostResult[]) => recordPosts(deps, services, results));
+    this.store = batched((results: PostResult[]) => recordPosts(deps, services, results), GATHER_MS);
   }
 
   /** The records that wait for a thread of Protheus. */
@@ -81,8 +82,6 @@ export class Sender {
       return standingOf(deps, service, result.item);
     }
 
-    // Storing a verdict holds the event loop. Where records queue for Protheus, the next one gets on the wire first.
-    if (this.queued) await sleep(HEAD_START_MS);
     try {
       return await this.record(result);
     } catch (error) {
@@ -163,7 +162,7 @@ export class Sender {
     const expected = expectedOf(service, settings, partsOfItem(item), filial);
     const judged = judgeReply(exchange, expected, settings.PROTHEUS_CONTRACT);
     // Secrets go only now: one that is also an ordinary word must not change the verdict.
-    const redact = (text: string) => protheus.redact(text);
+    const redact = protheus.redactor();
     const verdict = { ...judged, message: redact(judged.message) };
     events.emit('attempt', { service: service.name, situacao: verdict.situacao, durationMs });
     const failure = failureOf(exchange, verdict);

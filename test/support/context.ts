@@ -1,6 +1,7 @@
 import { SERVICES } from '../../activities/services';
 import { loadSettings } from '../../workers/setup/configuration';
-import { createLog, openContext } from '../../workers/setup/context';
+import { openContext } from '../../workers/setup/context';
+import { createLog } from '../../workers/setup/log';
 import { freshLedgerUrl } from './ledger';
 import { freshLinx } from './linx';
 

@@ -3,7 +3,8 @@ import { openLedger } from '../../activities/ledger/ledger';
 import type { LedgerContext } from '../operations/filter';
 import { SERVICES } from '../../activities/services';
 import { loadSettings } from '../setup/configuration';
-import { blaming, createLog, openContext, type Context } from '../setup/context';
+import { blaming, openContext, type Context } from '../setup/context';
+import { createLog } from '../setup/log';
 
 /** Who the audit says ran a command. */
 export const actor = (): string => `${process.env.USER ?? userInfo().username}@${hostname()}`;

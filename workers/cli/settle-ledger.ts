@@ -24,7 +24,7 @@ export function settleLedgerCommand(program: Command): void {
             wasBehind
               ? [
                   `Settled. ${counted(unknown, 'record')} may have been posted meanwhile, and ${unknown === 1 ? 'is' : 'are'} now of unknown outcome.`,
-                  'Each that Protheus shows settles by itself. For the rest: wosk queue list --cause outcome-unknown',
+                  'Where the site has a view of Protheus, each that it shows settles by itself. For the rest: wosk queue list --cause outcome-unknown',
                 ]
               : ['The ledger is not behind its namespace. Nothing was changed.'],
         );

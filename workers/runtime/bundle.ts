@@ -6,8 +6,11 @@ export const WORKFLOW_BUNDLE = join(__dirname, '../../workflow-bundle.js');
 
 async function build(): Promise<void> {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const workflowsPath = require.resolve('../../workflows');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: require.resolve('../../workflows'),
+    workflowsPath,
+    // Loaded once, and not again for each run. So no module under `workflows/` may keep state of its own.
+    preloadModules: [workflowsPath],
     logger: new DefaultLogger('WARN'),
   });
   await writeFile(WORKFLOW_BUNDLE, code);

@@ -5,7 +5,7 @@ import { codeOf, messageOf, WoskError } from '../../activities/platform/errors';
 import { isOlderRun } from '../../activities/protheus/older-runs';
 import * as workflows from '../../workflows';
 import { WORKFLOW_BUNDLE } from './bundle';
-import { createLog } from '../setup/context';
+import { createLog } from '../setup/log';
 import { checkNamespace, GRPC } from '../setup/registration';
 import { installRuntime } from './task-queues';
 import { OUR_RUNS } from './upgrade';

@@ -8,8 +8,6 @@ import { openLinx } from '../../activities/linx/linx';
 import type { Service } from '../../activities/capture/service';
 import type { Settings } from '../../activities/platform/settings';
 
-export { createLog } from './log';
-
 /** All that a command or a worker has opened. */
 export interface Context extends Stores, Telemetry {
   services: readonly Service[];

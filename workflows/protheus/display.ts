@@ -58,7 +58,7 @@ const WORDS: Record<OpenState, (record: Waiting) => [summary: string, next: stri
   'awaiting callback': ({ until }) => ['aguardando o callback do Protheus', noResendAfter(until)],
   'outcome unknown': () => [
     'resultado desconhecido: aguardando confirmação do Protheus',
-    'Conclui sozinho se o Protheus mostrar o registro. Se ele não o tiver, use `wosk queue retry --force`.',
+    'Conclui sozinho se chegar o callback, ou se houver uma view do Protheus e ela mostrar o registro. Se o Protheus não o tiver, use `wosk queue retry --force`.',
   ],
 };
 

@@ -13,7 +13,8 @@ import { SERVICES } from '../../../activities/services';
 import { serviceNamed } from '../../../activities/services/service';
 import { timestamp } from '../../../activities/platform/time';
 import { loadSettings } from '../../../workers/setup/configuration';
-import { createLog, openContext } from '../../../workers/setup/context';
+import { openContext } from '../../../workers/setup/context';
+import { createLog } from '../../../workers/setup/log';
 import { instrument } from '../round-trips.cjs';
 
 export async function openSteps() {
