@@ -114,8 +114,9 @@ function afterFailure(streaks: Streaks, outcome: Outcome, failure: Failure, poli
   });
   const isLongEnough = ({ failures }: Streak) => failures >= policy.failuresToHold || kind === 'login refused';
   const held = (streak: Streak, starts: boolean, earlier?: Hold): Streak => {
-    if (streak.hold)
+    if (streak.hold) {
       return outcome.trial ? { ...streak, hold: afterTrial(streak.hold, outcome, kind, policy, now) } : streak;
+    }
     return starts ? { ...streak, hold: newHold(kind, policy, now, earlier) } : streak;
   };
 

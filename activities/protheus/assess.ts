@@ -58,16 +58,18 @@ export async function assess(stores: Stores, service: ProtheusService, items: re
       const number = numberOf(service, partsOfItem(await getItem(stores.ledger.db, item.duplicate_of ?? '')));
       return error('duplicate', `Mesma venda do ${noun.one} ${number.join('-')}, registrado com outra chave`);
     }
-    if (found && !item.forced)
+    if (found && !item.forced) {
       return error('duplicate', `O Protheus já tem este ${noun.one}, com outro cliente ou loja`);
+    }
 
     const mapped = definition.map(record);
     if ('problem' in mapped) return error('invalid', mapped.problem);
     if (item.released && !definition.isEmpty?.(record)) return { kind: 'ready', body: mapped.body };
 
     const short = definition.complete?.(record, stores.settings).map(({ text }) => text) ?? [];
-    if (short.length)
+    if (short.length) {
       return incomplete(stores, item, [`${capitalize(noun.one)} incompleto no LINX`, ...short].join('; '));
+    }
 
     if (awaitsAnotherPost(service, item, stores.settings)) return { kind: 'not now', obstacle: pick(item, OBSTACLE) };
     const blocker = blockerOf(record);
@@ -100,7 +102,8 @@ async function lookUpNumbers(stores: Stores, service: ProtheusService, items: re
 /** Missing lines are no error until they have had time to arrive. */
 function incomplete({ settings }: Stores, item: Item, mensagem: string): Assessment {
   const blocker = { ...NO_BLOCKER, blocker_type: 'linhas' } as const;
-  if (Date.now() >= epochOf(item.data_adicionado) + settings.CUPOM_SETTLE)
+  if (Date.now() >= epochOf(item.data_adicionado) + settings.CUPOM_SETTLE) {
     return error('incomplete', mensagem, blocker);
+  }
   return { kind: 'not now', obstacle: { situacao: Situacao.pending, cause: null, mensagem, ...blocker } };
 }

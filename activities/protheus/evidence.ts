@@ -72,8 +72,9 @@ export async function settleWhatProtheusShows(stores: Stores, service: ProtheusS
     const shown = await lookUpProtheus(stores, service, posted.map(partsOfItem));
     const found = posted.filter((item) => shown.has(partsOfItem(item)));
     const tokens = (options.dryRun ? found : await storeFound(stores, service, found, true)).map(({ token }) => token);
-    if (options.by && !options.dryRun)
+    if (options.by && !options.dryRun) {
       await audit(db, { ...options.by, acao: service.name, detail: foundMessage(service) }, tokens);
+    }
     settled += tokens.length;
   }
   return settled;

@@ -15,8 +15,9 @@ export function failureOf(exchange: Exchange, verdict: Verdict): Failure | undef
   if (exchange.kind === 'lost') return { kind: 'no verdict', reason: exchange.reason };
 
   const { status } = exchange;
-  if (verdict.cause === 'unreachable')
+  if (verdict.cause === 'unreachable') {
     return { kind: status === 401 ? 'login refused' : 'not run', reason: `HTTP ${status}` };
+  }
   if (verdict.cause === 'outcome unknown') return { kind: 'no verdict', reason: `HTTP ${status}, sem veredito` };
   if (!SUSPECT_STATUSES.includes(status)) return undefined;
   return { kind: 'no verdict', reason: `HTTP ${status}, a mesma recusa para todos`, words: digestOf(verdict.message) };

@@ -1,5 +1,7 @@
 /** The ledger is right, so a record whose run was cancelled, terminated or lost gets a new one. */
-import { Attribute, Situacao, TaskQueue, tokenIn } from '../../workflows/contract';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { Attribute, Signal, Situacao, TaskQueue, tokenIn } from '../../workflows/contract';
+import { readBehind } from '../ledger/claim-count';
 import { markToRestart } from '../ledger/due';
 import { tokensWithFollowUps } from '../ledger/follow-ups';
 import { isClosed } from '../ledger/item-state';
@@ -21,24 +23,30 @@ export const runsOf = ({ name }: ProtheusService): string =>
 /** Marks them for the dispatcher, which starts no run where the last one already agrees with the ledger. */
 export async function restartLostRuns(deps: RunDeps, service: ProtheusService, signal?: AbortSignal) {
   const { db } = deps.ledger;
-  async function tokensOfRuns(filter: string): Promise<Set<string>> {
-    const tokens = new Set<string>();
+  /** Their workflow ids, by token. */
+  async function runsWhere(filter: string): Promise<Map<string, string>> {
+    const runs = new Map<string, string>();
     for await (const run of deps.temporal.workflow.list({ query: `${runsOf(service)} AND ${filter}` })) {
       // A Reset can bring back a run of an earlier release at any time.
       if (run.status.name === 'RUNNING' && isOlderRun(run)) await restartOlderRun(deps, [service], run);
-      else tokens.add(tokenIn(run.workflowId));
+      else runs.set(tokenIn(run.workflowId), run.workflowId);
     }
-    return tokens;
+    return runs;
   }
 
   const state = `lost runs/${service.name}`;
   const started = Date.now();
   const lastLook = new Date(((await readState<number>(db, state)) ?? started) - LISTING_LAG_MS).toISOString();
-  const running = await tokensOfRuns(`ExecutionStatus = 'Running'`);
-  const cutShort = await tokensOfRuns(`ExecutionStatus IN ('Terminated', 'Canceled') AND CloseTime >= '${lastLook}'`);
+  const running = await runsWhere(`ExecutionStatus = 'Running'`);
+  const cutShort = await runsWhere(`ExecutionStatus IN ('Terminated', 'Canceled') AND CloseTime >= '${lastLook}'`);
 
   // A verdict may have come since a run was cut short, and a delivered record may have follow-ups left.
-  const unfinished = await itemsWith(db, 'token', [...cutShort, ...(await tokensWithFollowUps(db))], ['token', 'acao']);
+  const unfinished = await itemsWith(
+    db,
+    'token',
+    [...cutShort.keys(), ...(await tokensWithFollowUps(db))],
+    ['token', 'acao'],
+  );
   const lost = new Set(unfinished.filter(({ acao }) => acao === service.name).map(({ token }) => token));
   for (const situacao of NOT_DELIVERED) {
     const range = { acao: service.name, situacao, until: timestamp(started) };
@@ -49,5 +57,21 @@ export async function restartLostRuns(deps: RunDeps, service: ProtheusService, s
   const tokens = [...lost].filter((token) => !running.has(token));
   await markToRestart(db, tokens);
   await writeState(db, state, started);
+  await endRunsWithoutRow(deps, running);
   return tokens.length;
+}
+
+/** A restored ledger lacks the rows of newer runs. Such a run ends, and says why, once it is told to look. */
+async function endRunsWithoutRow({ ledger, temporal }: RunDeps, running: ReadonlyMap<string, string>): Promise<void> {
+  // Until it is settled, this may be a stray copy of the ledger that has those rows.
+  if (await readBehind(ledger.db)) return;
+  const known = new Set((await itemsWith(ledger.db, 'token', [...running.keys()], ['token'])).map((row) => row.token));
+  for (const [token, workflowId] of running) {
+    if (known.has(token)) continue;
+    try {
+      await temporal.workflow.getHandle(workflowId).signal(Signal.recheck);
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
 }

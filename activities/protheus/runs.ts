@@ -38,8 +38,9 @@ async function lastRunAgrees(
   if (state.kind !== 'delivered' && state.kind !== 'failed') return false;
   try {
     const { status, typedSearchAttributes } = await temporal.workflow.getHandle(workflowIdOf(service, item)).describe();
-    if (state.kind === 'failed')
+    if (state.kind === 'failed') {
       return status.name === 'FAILED' && typedSearchAttributes.get(Attribute.cause) === state.cause;
+    }
     return status.name === 'COMPLETED' && !(await unfinishedFollowUps(db, item.token)).length;
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return false;

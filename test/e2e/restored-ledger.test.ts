@@ -53,7 +53,6 @@ test('once it is settled, what may have gone is of unknown outcome, and newer cu
 });
 
 test('a run whose row is gone ends, and says why', async () => {
-  await orphan.signal('recheck').catch(() => undefined);
   await until(async () => (await statusOf(orphan)) !== 'RUNNING', 20_000);
   const failure = await orphan.result().catch((error) => error);
   expect((failure.cause ?? failure).message).toMatch(/ledger/i);

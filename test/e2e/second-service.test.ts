@@ -1,60 +1,38 @@
-import { appendFile, cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { transformSync } from '@swc/core';
 import { sql } from 'kysely';
 import { sampleCliente } from '../../sandbox/linx/samples';
 import { insertClientes } from '../../sandbox/linx/store';
+import {
+  buildWithPedido,
+  createPedidoTables,
+  insertPedido,
+  PEDIDO_RESOURCE,
+  pedidoDefinition,
+} from '../support/pedido';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
 import { runWosk } from '../support/wosk';
 
-const ROOT = join(__dirname, '../..');
 const cliente = sampleCliente(1);
-let stack, folder, main, definition;
-
-/** A copy of the build, with the guide's definition as one more file and one registration. */
-async function buildWithPedido() {
-  const guide = await readFile(join(ROOT, 'docs/adding-a-service.md'), 'utf8');
-  [, definition] = /```ts\n(import \{ defineProtheusService[^]*?)```/.exec(guide);
-  folder = await mkdtemp(join(tmpdir(), 'wosk-pedido-'));
-  await cp(join(ROOT, 'dist'), join(folder, 'dist'), { recursive: true });
-  for (const name of ['node_modules', 'package.json']) await symlink(join(ROOT, name), join(folder, name));
-  const services = join(folder, 'dist/activities/services');
-  await mkdir(join(services, 'protheus-pedido'));
-  const { code } = transformSync(definition, {
-    jsc: { parser: { syntax: 'typescript' } },
-    module: { type: 'commonjs' },
-  });
-  await writeFile(join(services, 'protheus-pedido/index.js'), code);
-  await appendFile(join(services, 'index.js'), `\nexports.SERVICES.push(require('./protheus-pedido').protheusPedido);`);
-  return join(folder, 'dist/workers/cli/main.js');
-}
+let stack, build;
 
 const run = (statement) => statement.execute(stack.linx.db);
-const wosk = (...args) => runWosk(args, stack.env, main);
+const wosk = (...args) => runWosk(args, stack.env, build.command);
 const posts = (num) => stack.protheus.posts.get(`01SD0001-${num}`) ?? 0;
 
-async function order(num, code = '') {
-  await run(sql`INSERT INTO WOSK_PEDIDO_ITEM VALUES ('01SD0001', ${num}, 'CAMISA', '2')`);
-  await run(sql`INSERT INTO WOSK_PEDIDO VALUES ('01SD0001', ${num}, ${code}, 0)`);
-}
+const order = (num, cliente = '') => insertPedido(stack.linx, num, { cliente });
 
 beforeAll(async () => {
-  const resources = { pedido: { key: ['C5_FILIAL', 'C5_NUM'] } };
-  [stack, main] = await Promise.all([startStack({ worker: false, protheus: { resources } }), buildWithPedido()]);
-  for (const table of [
-    'WOSK_PEDIDO (C5_FILIAL char(8), C5_NUM char(6), C5_CLIENTE varchar(14), CAPTURADO_ISNAPP int)',
-    'WOSK_PEDIDO_ITEM (C6_FILIAL char(8), C6_NUM char(6), C6_PRODUTO varchar(15), C6_QTDVEN varchar(9))',
-    'WOSK_PEDIDO_INTEGRADO (FILIAL char(8), NUM char(6))',
-  ])
-    await run(sql.raw(`CREATE TABLE ${table}`));
-  await stack.startWorker([], {}, main);
+  const protheus = { resources: PEDIDO_RESOURCE };
+  [stack, build] = await Promise.all([startStack({ worker: false, protheus }), buildWithPedido()]);
+  await createPedidoTables(stack.linx);
+  await stack.startWorker([], {}, build.command);
 });
-afterAll(() => Promise.all([stack.stop(), rm(folder, { recursive: true, force: true })]));
+afterAll(() => Promise.all([stack.stop(), build.remove()]));
 
 test("the guide's definition is under 60 lines", () => {
-  expect(definition.split('\n').length).toBeLessThan(60);
+  expect(pedidoDefinition().split('\n').length).toBeLessThan(60);
 });
 
 test('a pedido waits for another service, then for its callback, and is posted once beside a cupom of its number', async () => {
@@ -85,7 +63,7 @@ test('its refusal is in the report, the status and the panel, beside the cupons'
   stack.protheus.script(({ key }) => key && { kind: 'reject', message: 'Produto CAMISA bloqueado' });
   await order('000008');
   const { token } = await stack.reaches('01SD0001-000008', { cause: 'rejected' });
-  const report = join(folder, 'report.txt');
+  const report = join(build.folder, 'report.txt');
   await wosk('report', '--out', report);
   expect(await readFile(report, 'utf8')).toMatch(/ProtheusPedido[^]*000008[^]*CAMISA bloqueado/);
   expect((await wosk('status')).stdout).toMatch(/ProtheusCupomFiscal[^]*ProtheusPedido[^]*CAMISA bloqueado/);

@@ -42,8 +42,9 @@ export function reconcileCommand(program: Command): void {
         output(results, options, (all) =>
           all.flatMap((result) => describe(result, serviceNamed(context.services, result.service))),
         );
-        if (results.some(({ counts }) => counts.lacking + counts.differing + counts.flagged))
+        if (results.some(({ counts }) => counts.lacking + counts.differing + counts.flagged)) {
           process.exitCode = SOMEONE_MUST_LOOK;
+        }
       }),
     );
 }
