@@ -36,7 +36,8 @@ import { findUnreported } from './unreported';
 
 /** A period with up to this many sales has every field of each compared. */
 export const MOST_COMPARED_WHOLE = 2000;
-export const MOST_FINDINGS = 10_000;
+/** Listed of each standing, so that dismissed ones never crowd out those that need someone. */
+const MOST_FINDINGS = 10_000;
 /** Bounds the work of one query to LINX, which has a deadline. */
 const DAYS_AT_ONCE = 31;
 
@@ -72,7 +73,7 @@ export async function closePeriod(stores: Stores, period: Period, options: Close
   const startDay = (await readMonitor(db, service.name)).start_date?.slice(0, 10);
 
   const days: BranchDay[] = [];
-  let room = MOST_FINDINGS;
+  const room = { open: MOST_FINDINGS, waiting: MOST_FINDINGS, dismissed: MOST_FINDINGS };
   for (const one of summed) {
     signal?.throwIfAborted();
     const agreed = everyField ? undefined : agreedFigures(one, view, startDay);
@@ -80,8 +81,8 @@ export async function closePeriod(stores: Stores, period: Period, options: Close
     const findings = [...one.unreported, ...examined.findings];
     const counts = { open: 0, waiting: 0, dismissed: 0 };
     for (const finding of findings) counts[standingOf(finding)]++;
-    days.push({ branch: one.branch, day: one.day, ...examined, counts, findings: findings.slice(0, room) });
-    room = Math.max(0, room - findings.length);
+    const listed = findings.filter((finding) => room[standingOf(finding)]-- > 0);
+    days.push({ branch: one.branch, day: one.day, ...examined, counts, findings: listed });
     // SQLite answers without yielding, and the panel shares its process with the deliveries.
     await breathe();
   }
