@@ -103,7 +103,7 @@ export const CLOSING_STYLE = `
   .sides .soft { width: 100%; } .sides b { font-size: 1.15rem; }
   /* The whole period fits, so that no red square is out of sight. */
   .grid { table-layout: fixed; width: 100%; } .grid th:first-child { width: 4.4rem; padding-right: 0; font-size: .7rem; }
-  .grid .figure, .grid thead th:not(:nth-child(7n + 2)) a { display: none; }
+  .grid .figure, .grid thead th:not(:nth-child(7n + 2)) a, .grid thead th:nth-last-child(3) a { display: none; }
   .grid td { padding: 1px 1px 0 0; } .grid td a { min-width: 0; font-size: 0; border-radius: 1px; } .grid td .open { font-size: .6rem; }
   .figures thead { display: none; }
   .figures tr { display: flex; flex-wrap: wrap; justify-content: space-between; padding-block: .6rem; border-top: 1px solid var(--line); }
