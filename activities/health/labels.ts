@@ -52,8 +52,9 @@ export function causeAdvice(cause: Cause, destination: Destination): string {
       'Faltam linhas no LINX, como itens, pagamentos ou a nota de troca. Peça à loja que sincronize, e o envio segue ' +
       'sozinho. Se estiver certo assim mesmo, peça a liberação no painel ou à TI.',
     'outcome unknown':
-      `O registro foi enviado, mas o ${name} não confirmou. Procure-o no ${name} antes de tudo. Se estiver lá, não faça ` +
-      'nada: a baixa é automática. Só se não estiver, peça à TI o reenvio forçado. Reenviar sem conferir pode duplicá-lo.',
+      `O registro foi enviado, mas o ${name} não confirmou. Procure-o no ${name} antes de tudo. Se estiver lá, não ` +
+      `reenvie: o erro some quando o ${name} o confirmar à integração. Só se não estiver, peça à TI o reenvio forçado. ` +
+      'Reenviar sem conferir pode duplicá-lo.',
     rejected: `O ${name} recusou pelo motivo indicado. Corrija o que ele aponta, no LINX ou no ${name}, e ${resend}.`,
     invalid: `Nada foi enviado, pois há um dado inválido no LINX. Corrija o campo indicado e ${resend}.`,
     cycle: `As trocas apontam umas para as outras como origem. Corrija o cupom de origem no LINX e ${resend}.`,

@@ -47,7 +47,7 @@ export type Trouble =
   | { kind: 'view not believed'; service: string }
   /** Posted records that Protheus lacks, or that LINX has changed or lost since. */
   | { kind: 'discrepancies'; service: string; count: number; byKind: Partial<Record<Discrepancy['kind'], number>> }
-  /** Flagged in LINX by someone else, and in neither the ledger nor Protheus. */
+  /** Flagged in LINX by someone else, and neither in the ledger nor shown by Protheus. */
   | ({ kind: 'flagged' } & Records)
   | { kind: 'errors'; service: string; count: number }
   | ({ kind: 'stuck'; situacao: StuckSituacao; since: Timestamp } & Records)

@@ -88,7 +88,7 @@ export function inPortuguese(trouble: Trouble): Wording {
     case 'flagged':
       return {
         title: `${records} fora da integração`,
-        text: 'Outro programa deu como capturado no LINX, e pode ter enviado, o que a integração não tem nem vê no Protheus. Nada disso vai sozinho: peça à TI que confira e assuma o envio.',
+        text: 'Outro programa deu como capturado no LINX, e pode ter enviado, o que a integração não tem. Nada disso vai sozinho: peça à TI que confira e assuma o envio.',
       };
     case 'discrepancies': {
       const kinds = Object.entries(trouble.byKind) as [Discrepancy['kind'], number][];

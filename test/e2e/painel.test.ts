@@ -83,6 +83,23 @@ if (skipped) console.warn('The browser test is skipped: install Chromium, or set
     expect(await page.locator('#conteudo pre').isVisible()).toBe(true);
   });
 
+  test('the advice for a duplicate NFC-e closes it', async () => {
+    stack.protheus.script();
+    const { LQ_KEYNFCE } = sampleCupom({ doc: '000300' }).header;
+    await stack.sell({ doc: '000300' });
+    await stack.cupomReaches('000300', 2);
+    await stack.sell({ doc: '000301', header: { LQ_KEYNFCE } });
+    const { token } = await stack.cupomReaches('000301', { cause: 'duplicate' });
+    const page = await open(`/painel/item/${token}`);
+    expect(await page.locator('main').innerText()).toContain('dispense este erro');
+    await page.getByRole('link', { name: 'Dispensar' }).click();
+    await page.getByLabel('Motivo').fill('Mesma venda');
+    await page.getByRole('button', { name: 'Dispensar' }).click();
+    await page.getByText('NFC-e duplicada, dispensado').waitFor();
+    await page.goto(`${stack.url}/painel`);
+    expect(await heading(page)).toBe('Tudo em dia');
+  });
+
   describe('with 120 cupons refused for two products', () => {
     const filial = '01SD0007';
     const inError = async () => (await stack.json('status', 'ProtheusCupomFiscal'))[0].counts.error;

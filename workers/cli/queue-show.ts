@@ -32,7 +32,7 @@ function nextStep({ item, destination, stoppedBy, discrepancies }: ItemStory): s
     case 'unreachable':
       return `It is sent again by itself once ${name} answers.`;
     case 'outcome unknown':
-      return `Look for it in Protheus. If it is there, it settles by itself. Only if it is not: ${retry} --force`;
+      return `Look for it in Protheus. A callback or Protheus's view settles it. Only if it is not there: ${retry} --force`;
     case 'lines missing':
       return `It goes by itself once LINX has the missing lines. To send it as it is: ${release}`;
     case 'cliente missing':

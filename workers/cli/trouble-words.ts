@@ -39,7 +39,7 @@ function inEnglish(trouble: Trouble): string {
     case 'view not believed':
       return "VIEW NOT BELIEVED: Protheus's view lists none of what was delivered, so force nothing on its word. Mend it, then reconcile.";
     case 'flagged':
-      return `FLAGGED: ${counted(trouble.count, 'record')} flagged in LINX, and in neither the ledger nor Protheus. Nothing posts them until they are taken over.`;
+      return `FLAGGED: ${counted(trouble.count, 'record')} flagged in LINX, and not in the ledger. Another program may have posted them. Nothing posts them until they are taken over.`;
     case 'discrepancies': {
       const kinds = Object.entries(trouble.byKind).map(([kind, count]) => `${grouped(count)} ${kind}`);
       return `DISCREPANCIES: ${kinds.join(', ')}. Nothing posts them again by itself. Check each in Protheus, then dismiss it, or post it again with "wosk queue retry ITEM --force".`;

@@ -25,6 +25,7 @@ const REFRESH_SECONDS = 3;
 export function itemPage(story: ItemStory): Page {
   const { item, sale, stoppedBy, attempts, earlierAttempts, blockers, actions, followUps } = story;
   const differing = story.discrepancies.filter(({ dismissed_at }) => !dismissed_at);
+  const differsAfterDelivery = item.situacao === Situacao.success && story.discrepancies.length > 0;
   const stop = stoppedBy && !isClosed(item) && inPortuguese(stoppedBy);
   const tried = [
     earlierAttempts > 0 && html`<p class="soft">Antes destas, houve mais ${number(earlierAttempts)}.</p>`,
@@ -52,7 +53,7 @@ export function itemPage(story: ItemStory): Page {
     <section class="card">
       ${item.cause && html`<p class="note bad">${item.mensagem}</p>`}
       ${stop && html`<p class="note bad"><b>${stop.title}.</b> ${stop.text}</p>`}
-      ${story.discrepancies.length ? story.discrepancies.map(discrepancy) : html`<p>${advice(story)}</p>`}
+      ${story.discrepancies.map(discrepancy)} ${!differsAfterDelivery && html`<p>${advice(story)}</p>`}
       ${facts([
         ['Mensagem', !item.cause && item.mensagem],
         ['Desde', `${displayTime(item.data)} (há ${ageOf(item.data)})`],
