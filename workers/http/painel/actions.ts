@@ -2,7 +2,7 @@
 import { html, type Content, type Html } from '../../../activities/platform/html';
 import type { ItemRow } from '../../operations/item-rows';
 import type { RetryOutcome, RetryPlan, RetryResult } from '../../operations/retry';
-import { itemLink, itemTable, link, notice, number, plural, ROOT, type Page, type Query } from './layout';
+import { hiddenFields, itemLink, itemTable, link, notice, number, plural, ROOT, type Page, type Query } from './layout';
 
 const EXCEPTIONS: Record<RetryOutcome, string> = {
   enqueued: 'voltou para a fila',
@@ -13,12 +13,9 @@ const EXCEPTIONS: Record<RetryOutcome, string> = {
 export const MOST_NAMED = 50;
 
 function form(path: string, fields: Query, label: string): Html {
-  const inputs = Object.entries(fields).map(
-    ([name, value]) => value !== undefined && html`<input type="hidden" name="${name}" value="${value}" />`,
-  );
   const back = fields.token ? itemLink({ token: String(fields.token) }) : ROOT;
   return html`<form class="row start" method="post" action="${link(path)}">
-    ${inputs}<button class="primary">${label}</button><a href="${back}">Cancelar</a>
+    ${hiddenFields(fields)}<button class="primary">${label}</button><a href="${back}">Cancelar</a>
   </form>`;
 }
 

@@ -17,6 +17,7 @@ const ACTIONS: Record<string, string> = {
   'retry --force': 'Reenvio forçado',
   release: 'Liberação',
   dismiss: 'Dispensa',
+  forget: 'Dados pessoais apagados',
   capture: 'Captura por chave',
   'capture --force': 'Captura forçada',
 };
@@ -78,7 +79,7 @@ export function itemPage(story: ItemStory): Page {
     }
     ${card('Tentativas', tried)} ${acted.length > 0 && card('Ações de operadores', facts(acted))}
     ${owed.length > 0 && card('Baixas a fazer no LINX', facts(owed))}
-    ${card('Conteúdo', folded('conteudo', 'O que foi lido do LINX', item.conteudo) || html`<p class="soft">Apagado ao fim do prazo de retenção.</p>`)}`;
+    ${card('Conteúdo', folded('conteudo', 'O que foi lido do LINX', item.conteudo) || html`<p class="soft">Apagado, ao fim do prazo de retenção ou a pedido do cliente.</p>`)}`;
   // The title reaches the browser's history, and a key may be a CPF.
   return { title: `Item de ${item.acao}`, body, refresh: isClosed(item) ? undefined : REFRESH_SECONDS };
 }

@@ -65,6 +65,11 @@ export function facts(pairs: readonly (readonly [string, Content])[]): Html {
   return html`<dl class="facts">${rows}</dl>`;
 }
 
+export const hiddenFields = (fields: Query): Content =>
+  Object.entries(fields).map(
+    ([name, value]) => value !== undefined && html`<input type="hidden" name="${name}" value="${value}" />`,
+  );
+
 export const card = (title: string, body: Content): Html =>
   html`<section class="card">
     <h2>${title}</h2>

@@ -4,7 +4,7 @@ import { html, type Content, type Html } from '../../../activities/platform/html
 import { Situacao } from '../../../workflows/contract';
 import type { ItemRow } from '../../operations/item-rows';
 import { canRetryCause, messageList, valueLists } from './error-groups';
-import { card, itemTable, link, number, plural, type Page, type Query } from './layout';
+import { card, hiddenFields, itemTable, link, number, plural, type Page, type Query } from './layout';
 import { LAST_PAGE, PAGE_SIZE, SELECTIONS, type ListQuery } from './list-query';
 
 /** One page of a list. */
@@ -81,16 +81,13 @@ function filterForm({ query, services }: ListView): Html {
   ];
   const named = services.map((name): [string, string] => [name, name]);
   const { cause, group, ...rest } = query;
-  const narrowed = (['cause', 'group'] as const).map(
-    (name) => query[name] && html`<input type="hidden" name="${name}" value="${query[name]}" />`,
-  );
   return html`<form class="filters" action="${link('itens')}">
       ${select('service', 'Serviço', query.service, [['', 'Todos'], ...named])}
       ${select('situacao', 'Situação', query.situacao, [['', 'Todas'], ...situacoes])}
       <label>Filial<input name="filial" value="${query.filial}" maxlength="255" /></label>
       <label>Vendas de<input type="date" name="de" value="${query.de}" /></label>
       <label>Até<input type="date" name="ate" value="${query.ate}" /></label>
-      ${narrowed}<button>Filtrar</button>
+      ${hiddenFields({ cause, group })}<button>Filtrar</button>
     </form>
     ${
       (cause ?? group) &&
