@@ -95,7 +95,7 @@ test('each link and command that it prints works, and Ctrl-C leaves no process',
   await demo.says(/Cupom 000122 got through/);
   await demo.says(/Cupom 000124 got through/);
   const [, body] = /-d ('.*')/.exec(commands.at(-1));
-  expect(readFileSync(join(__dirname, '../../docs/http.md'), 'utf8')).toContain(body);
+  expect(readFileSync(join(__dirname, '../../docs/services.md'), 'utf8')).toContain(body);
 
   const children = childrenOf(demo);
   expect(children.length).toBeGreaterThan(1);

@@ -140,7 +140,7 @@ test("a capture cycle's result gives its counts", async () => {
 });
 
 test('Temporal accepts each query in the manual', async () => {
-  const page = readFileSync(join(__dirname, '../../docs/temporal-ui.md'), 'utf8');
+  const page = readFileSync(join(__dirname, '../../docs/runbook.md'), 'utf8');
   const queries = [...page.matchAll(/\| `((?:Wosk|Workflow)\w+ ?(?:=|IN).*?)` +\|/g)].map(([, query]) => query);
   expect(queries.length).toBeGreaterThan(5);
   for (const query of queries) await stack.client.workflow.count(query);
