@@ -19,17 +19,12 @@ import {
   type PlacedFinding,
 } from '../../operations/closing/result';
 import { dayLink, grid, MARKS, queryOf } from './closing-grid';
-import { card, itemLink, link, number, plural, type Page, type Query } from './layout';
+import { card, hiddenFields, itemLink, link, number, plural, type Page, type Query } from './layout';
 
 const SIDES: Record<keyof Figures, string> = { linx: 'No LINX', sent: 'Enviado', protheus: 'No Protheus' };
 const sides = Object.keys(SIDES) as (keyof Figures)[];
 const MOST_SHOWN = { ofOneDay: 2000, ofPeriod: 100 };
 const REFRESH_SECONDS = 2;
-
-export const hiddenFields = (fields: Query): Content =>
-  Object.entries(fields).map(
-    ([name, value]) => value !== undefined && html`<input type="hidden" name="${name}" value="${value}" />`,
-  );
 
 function periodForm({ since, until, branch }: Period): Html {
   return html`<form class="card filters" action="${link('fechamento')}">

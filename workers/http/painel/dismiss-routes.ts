@@ -11,10 +11,10 @@ import {
   type Unreported,
 } from '../../operations/dismiss';
 import { itemRows } from '../../operations/item-rows';
-import { findingSummary, hiddenFields } from './closing';
+import { findingSummary } from './closing';
 import { closingLink } from './closing-grid';
 import { withPeriod } from './closing-routes';
-import { itemLink, itemTable, link, notice, plural, send, type Page } from './layout';
+import { hiddenFields, itemLink, itemTable, link, notice, plural, send, type Page } from './layout';
 import { itemOf, type Panel } from './panel';
 
 const optional = z.string().max(255).optional();
