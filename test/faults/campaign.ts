@@ -1,6 +1,7 @@
 import { seeded, type Random } from '../../sandbox/random';
 import { DEPLOY, FAULTS, RESTORE } from './catalogue';
 import { judge, tally } from './checks';
+import { endOfDay } from './end-of-day';
 import { openShops } from './traffic';
 import type { World } from './world';
 
@@ -52,5 +53,7 @@ export async function campaign(world: World, cupons: number, plan: readonly stri
     await apart(RESTORE);
     ({ evidence, violations } = await judge(world));
   }
-  return { ...tally(evidence), fired, missed, timeline, violations };
+  const figures = tally(evidence);
+  if (!violations.length) for await (const violation of endOfDay(world)) violations.push(violation);
+  return { ...figures, fired, missed, timeline, violations };
 }

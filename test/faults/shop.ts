@@ -5,9 +5,11 @@ import { clienteCode, sampleCfop, sampleCliente, sampleCupom } from '../../sandb
 import type { CupomOptions, SampleCupom, SampleRow } from '../../sandbox/linx/samples';
 import * as store from '../../sandbox/linx/store';
 import type { Random } from '../../sandbox/random';
+import { createPedidoTables, insertPedido } from '../support/pedido';
 
 export const FOLLOW_UP_TABLE = 'FAULTS_FOLLOW_UP';
 export const FOLLOW_UP_SETTINGS = ['SQL_CUPOM_INTEGRADO', 'SQL_CUPOM_ECOMMERCE', 'SQL_CUPOM_CANCELAMENTO'];
+export const FREIGHT = 15;
 const BRANCHES = ['01SD0001', '01SD0002', '01SD0003'];
 
 /** What the generator knows of a sale. Its number is unique across branches. */
@@ -19,6 +21,8 @@ export interface Sale {
   rows: SampleCupom;
   /** Part of a scenario of its own, so faults that take any cupom leave it alone. */
   staged?: boolean;
+  /** Not a sale at all: it stands for a record of the second service, which only an outage spoils. */
+  isPedido?: boolean;
   linesMissing?: boolean;
   inCycle?: boolean;
   /** The customer that LINX gave it after it was claimed and may have been posted. */
@@ -34,6 +38,8 @@ export interface Sale {
 /** Writes to LINX as the shops do, and remembers the truth. */
 export class Shop {
   readonly sales = new Map<string, Sale>();
+  /** The numbers of the second Protheus service's records, and whether a restore took each from the ledger. */
+  readonly pedidos = new Map<string, { forgotten?: boolean }>();
   /** When Protheus came to have each customer. */
   readonly clienteSince = new Map<string, number>();
   /** The newest name of each customer: every edit gives a new one. */
@@ -49,6 +55,7 @@ export class Shop {
   async open() {
     const table = `${FOLLOW_UP_TABLE} (NAME varchar(40), FILIAL varchar(8), DOC varchar(9), CLIENTE varchar(14))`;
     await sql.raw(`CREATE TABLE ${table}`).execute(this.linx.db);
+    await createPedidoTables(this.linx);
     // Waiting inside SQLite for a frozen worker's lock would stop the simulators too.
     if (this.linx.dialect.name === 'sqlite') await sql`PRAGMA busy_timeout = 0`.execute(this.linx.db);
   }
@@ -98,11 +105,17 @@ export class Shop {
     return this.write((linx) => store.insertCupons(linx, parts));
   }
 
+  async addPedido(cliente: string) {
+    const num = String(this.pedidos.size + 1).padStart(6, '0');
+    this.pedidos.set(num, {});
+    await this.write((linx) => insertPedido(linx, num, { filial: this.random.pick(BRANCHES), cliente }));
+  }
+
   addLines = (lines: Partial<SampleCupom>) => this.write((linx) => store.insertCupons(linx, [lines]));
 
   /** Adds freight to a sale, and clears its flag as the shop's program does after an edit. */
   addFreight({ doc, rows: { header } }: Sale) {
-    const changes = { LQ_FRETE: 15, LQ_VLRTOT: Number(header.LQ_VLRTOT) + 15, CAPTURADO_ISNAPP: 0 };
+    const changes = { LQ_FRETE: FREIGHT, LQ_VLRTOT: Number(header.LQ_VLRTOT) + FREIGHT, CAPTURADO_ISNAPP: 0 };
     return this.write((linx) =>
       linx.db.updateTable(store.TABLE.header).set(changes).where('LQ_DOC', '=', doc).execute(),
     );

@@ -39,6 +39,7 @@ export async function openShops(world: World) {
       recent.push(...sales);
       recent.splice(0, recent.length - 100);
       await shop.editCliente(random.pick(regulars));
+      if (random.below(4) === 0) await shop.addPedido(random.pick(regulars));
       if (random.below(4) === 0) await shop.editCfop(random.pick(cfops));
       await rest;
       world.signal.throwIfAborted();

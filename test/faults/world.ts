@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import pLimit from 'p-limit';
 import type { Behaviour } from '../../sandbox/behaviours';
 import { startIlli } from '../../sandbox/illi';
@@ -12,9 +13,10 @@ import { seeded } from '../../sandbox/random';
 import { startTemporal } from '../../sandbox/temporal';
 import { freshLedgerUrl } from '../support/ledger';
 import { freshLinx } from '../support/linx';
+import { buildWithPedido, PEDIDO_RESOURCE } from '../support/pedido';
 import { plainSql } from '../support/stores';
 import { until } from '../support/until';
-import { runWosk, WOSK } from '../support/wosk';
+import { runWosk } from '../support/wosk';
 import type { Strike } from './catalogue/fault';
 import { Fleet } from './fleet';
 import { startProxy } from './proxy';
@@ -33,7 +35,7 @@ export interface WorldOptions {
   /** How long to wait, with nothing moving, before giving up. */
   patienceMs: number;
   signal: AbortSignal;
-  /** The build that the workers run at first. */
+  /** Another build for the workers to run at first. */
   command?: string;
 }
 
@@ -51,7 +53,10 @@ export async function inWorld<T>(options: WorldOptions, work: (world: World) => 
 }
 
 async function buildWorld(options: WorldOptions, defer: (step: () => unknown) => void) {
-  const { seed, settings, patienceMs, signal, command = WOSK } = options;
+  const { seed, settings, patienceMs, signal } = options;
+  const build = await buildWithPedido();
+  defer(build.remove);
+  const command = options.command ?? process.env.TEST_WOSK ?? build.command;
   const folder = await mkdtemp(join(tmpdir(), `wosk-faults-${seed}-`));
   const evidence = { folder, keep: false };
   defer(() => evidence.keep || rm(folder, { recursive: true, force: true }));
@@ -106,11 +111,19 @@ async function buildWorld(options: WorldOptions, defer: (step: () => unknown) =>
 
   const illi = await startIlli();
   defer(illi.close);
+  let viewIsWhole = false;
+  const show = ({ LQ_FILIAL: filial, LQ_DOC: doc, LQ_CLIENTE: cliente }) =>
+    shop.write((linx) => markCupomIntegrado(linx, { filial, doc, cliente }));
+  const showPedido = ({ C5_FILIAL, C5_NUM }) =>
+    shop.write((linx) => sql`INSERT INTO WOSK_PEDIDO_INTEGRADO VALUES (${C5_FILIAL}, ${C5_NUM})`.execute(linx.db));
+  const lag = (number) => (viewIsWhole ? 0 : seeded(`lag ${seed} ${number}`).below(4000));
   const protheus = await startProtheus({
     closeIdleMs: 20,
-    onAccept({ LQ_FILIAL: filial, LQ_DOC: doc, LQ_CLIENTE: cliente }) {
-      const show = () => shop.write((linx) => markCupomIntegrado(linx, { filial, doc, cliente }));
-      if (!isHidden(doc)) later(seeded(`lag ${seed} ${doc}`).below(4000), show);
+    resources: {
+      pedido: { ...PEDIDO_RESOURCE.pedido, onAccept: (body) => later(lag(body.C5_NUM), () => showPedido(body)) },
+    },
+    onAccept(cupom) {
+      if (viewIsWhole || !isHidden(cupom.LQ_DOC)) later(lag(cupom.LQ_DOC), () => show(cupom));
     },
   });
   defer(protheus.close);
@@ -124,7 +137,8 @@ async function buildWorld(options: WorldOptions, defer: (step: () => unknown) =>
   };
   illi.script(({ key }) => spring(traps.illi, key));
   protheus.script(({ body }) => {
-    const sale = shop.sales.get(body?.LQ_DOC as string);
+    const pedido = body?.C5_NUM && ({ doc: body.C5_NUM, filial: body.C5_FILIAL, staged: true, isPedido: true } as Sale);
+    const sale = pedido || shop.sales.get(body?.LQ_DOC as string);
     if (!sale) return undefined;
     const callsBack = seeded(`callback ${seed} ${sale.doc}`).below(10) === 0;
     return spring(traps.protheus, sale) ?? (callsBack ? { kind: 'callback' } : undefined);
@@ -182,25 +196,19 @@ async function buildWorld(options: WorldOptions, defer: (step: () => unknown) =>
 
   return {
     ...{ seed, signal, patienceMs, evidence, shop, ledger, temporal, illi, protheus, fleet, proxies, seams },
-    ...{
-      traps,
-      callbackUrl,
-      disturbances,
-      background,
-      errors,
-      later,
-      pause,
-      databases,
-      afterDeath,
-      afterRestore,
-      defer,
-      itemOf,
-    },
+    ...{ traps, callbackUrl, disturbances, background, errors, later, pause },
+    ...{ databases, build, afterDeath, afterRestore, defer, itemOf },
 
     /** Runs a command as an operator does, from a machine that the network's faults do not reach. */
     wosk(...args: string[]) {
       const direct = { LINX_URL: source.url, LEDGER_URL: store.url, TEMPORAL_ADDRESS: temporal.server.address };
       return runWosk(args, { ...env, ...direct }, fleet.command);
+    },
+
+    /** From now on Protheus's view shows every cupom that it has, at once. */
+    async showEverything() {
+      viewIsWhole = true;
+      for (const { body } of protheus.accepted.filter(({ body }) => isHidden(body.LQ_DOC as string))) await show(body);
     },
 
     /** One fault at a time on each thing, so that one's end does not mend another. */

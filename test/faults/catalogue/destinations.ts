@@ -2,7 +2,7 @@ import type { Behaviour, CallbackPlan } from '../../../sandbox/behaviours';
 import type { Random } from '../../../sandbox/random';
 import { isHidden, type Sale } from '../shop';
 import { CALLBACK_TOKEN, type Answer } from '../world';
-import { coin, lay, sprung, TIMING, type Fault, type Scene } from './fault';
+import { coin, sellAnswered, sprung, TIMING, type Fault, type Scene } from './fault';
 
 /** Ways to spoil one reply, for a caller that waits `timeout`. */
 const SPOILT: Record<string, (random: Random, timeout: number) => Behaviour> = {
@@ -48,21 +48,18 @@ async function unknownId(world: Scene, random: Random) {
 
 /** Two new branches each get the first `ZB_ID`, and opposite verdicts. */
 async function oneIdTwoBranches(world: Scene) {
-  const { shop, protheus, traps } = world;
-  let when: CallbackPlan['when'] = 'held';
-  const pair = [undefined, 'Produto sem cadastro'].map((reject) => {
-    const sale = shop.draft({ doc: shop.hiddenDoc(), filial: shop.newBranch(), staged: true });
-    lay(world, traps.protheus, (posted) =>
-      posted === sale ? { kind: 'callback', when, reject, refuses: Boolean(reject) } : undefined,
-    );
-    return sale;
-  });
-  await shop.sell(...pair);
-  await world.waitFor(async () => (await Promise.all(pair.map(world.situacaoOf))).every((situacao) => situacao >= 4));
-  const ours = ({ body }) => pair.some(({ filial }) => filial === body.ZB_FILIAL);
-  when = 'after';
-  void protheus.releaseCallbacks(ours);
-  return protheus.callbacks.filter(ours).length === 2;
+  const filiais = [world.shop.newBranch(), world.shop.newBranch()];
+  const pair = await Promise.all(
+    [undefined, 'Produto sem cadastro'].map((reject, i) =>
+      sellAnswered(world, () => ({ kind: 'callback', when: 'held', reject, refuses: Boolean(reject) }), {
+        filial: filiais[i],
+      }),
+    ),
+  );
+  const posted = pair.filter(Boolean);
+  await world.waitFor(async () => (await Promise.all(posted.map(world.situacaoOf))).every((situacao) => situacao >= 4));
+  void world.protheus.releaseCallbacks(({ body }) => filiais.includes(body.ZB_FILIAL));
+  return posted.length === 2;
 }
 
 export const DESTINATION_FAULTS: Record<string, Fault> = {

@@ -1,13 +1,14 @@
-import type { Behaviour } from '../../../sandbox/behaviours';
 import type { Random } from '../../../sandbox/random';
 import type { Sale } from '../shop';
-import type { Trap, World } from '../world';
+import type { Answer, Trap, World } from '../world';
 
 /** One use of a fault. Each cupom that is left for a person is laid to one. */
 export interface Strike {
   name: string;
   /** How long it kept a destination failing. D6 allows trials during that time. */
   outageMs?: number;
+  /** POSTs of other faults that it let through. Each may end the hold, so that the outage begins anew. */
+  respites?: number;
 }
 
 /** The world, as one strike acts on it. */
@@ -50,7 +51,7 @@ export function atSeam(world: Scene, seam: string, subject: string, provoke?: ()
 
 /** Lets `trap` answer one request, and waits until it has. */
 export async function sprung<T>(world: Scene, traps: Set<Trap<T>>, trap: Trap<T>): Promise<boolean> {
-  let answer: Behaviour;
+  let answer: Answer;
   const remove = lay(world, traps, (subject) => (answer ? undefined : (answer = trap(subject))));
   return world.waitFor(() => answer).finally(remove);
 }
@@ -66,7 +67,7 @@ export function lay<T>({ strike }: Scene, traps: Set<Trap<T>>, trap: Trap<T>) {
 }
 
 /** Sells a cupom that Protheus's view will never show, and has its first POST answered in this way. */
-export async function sellAnswered(world: Scene, answer: (sale: Sale) => Behaviour, given: Partial<Sale> = {}) {
+export async function sellAnswered(world: Scene, answer: (sale: Sale) => Answer, given: Partial<Sale> = {}) {
   const sale = world.shop.draft({ doc: world.shop.hiddenDoc(), staged: true, ...given });
   const posted = sprung(world, world.traps.protheus, (subject) => (subject === sale ? answer(sale) : undefined));
   const [, struck] = await Promise.all([world.shop.sell(sale), posted]);

@@ -1,6 +1,5 @@
 /** Faults that stop every worker. */
 import { backUp, restore } from '../../support/stores';
-import { WOSK } from '../../support/wosk';
 import { WORKERS } from '../world';
 import type { Fault } from './fault';
 
@@ -17,14 +16,19 @@ async function morePosts(world) {
 export const deploy: Fault = async (world) => {
   const { fleet } = world;
   const underLoad = await morePosts(world);
-  await fleet.whileStopped('SIGTERM', () => (fleet.command = WOSK));
+  await fleet.whileStopped('SIGTERM', () => (fleet.command = world.build.command));
   return underLoad && world.waitFor(() => fleet.ready().length === WORKERS);
 };
 
 /** The ledger's machine dies, and an older backup is restored. An operator then does what `wosk status` says. */
 export const ledgerRestored: Fault = async (world) => {
   const { fleet, ledger, shop } = world;
+  const unsentInBackup = shop.draft({ doc: shop.hiddenDoc(), cliente: shop.newCode(), staged: true });
+  await shop.sell(unsentInBackup);
+  await world.waitFor(() => world.itemOf(unsentInBackup));
   const backup = await backUp(ledger.db);
+  await shop.integrate(unsentInBackup.cliente);
+  await world.waitFor(() => world.protheus.postsOf(unsentInBackup.doc, unsentInBackup) > 0);
   await world.pause(BACKUP_AGE_MS);
   if (!(await morePosts(world))) return false;
   await world.disturbing('restore', () =>
@@ -35,7 +39,8 @@ export const ledgerRestored: Fault = async (world) => {
         .select(['token', 'document'])
         .where('document', 'is not', null)
         .execute();
-      for (const { token, document } of items) shop.sales.get(document).forgotten = kept.get(token) !== 2;
+      for (const { token, document } of items)
+        (shop.sales.get(document) ?? shop.pedidos.get(document)).forgotten = kept.get(token) !== 2;
       await restore(ledger.db, backup);
       await Promise.all(world.afterRestore.map((step) => step()));
     }),

@@ -110,8 +110,10 @@ const protheusFails =
   (world, random) =>
     world.alone('protheus', async () => {
       let since: number;
+      world.strike.respites = 0;
       const remove = lay(world, world.traps.protheus, (sale) => {
-        const spoilt = sale.staged ? undefined : answer(random, sale);
+        const spoilt = answer(random, sale);
+        if (spoilt && sale.staged && !sale.isPedido) return void world.strike.respites++;
         if (spoilt) since ??= Date.now();
         return spoilt;
       });

@@ -31,15 +31,16 @@ export function missingOrigins({ itemsOf, shown }: Evidence, { origins }: Sale):
 export const lacksCliente = ({ world }: Evidence, { cliente }: Sale) =>
   cliente !== '' && !world.shop.clienteSince.has(cliente);
 
+const isDoubled = (posts) =>
+  posts.slice(0, -1).some(({ status, behaviour }) => !NOT_RUN.includes(status) && !behaviour?.refuses);
+
 export function* exactlyOnce(evidence: Evidence) {
   const { world, postsOf, kept, itemsOf, headers } = evidence;
   const { sales } = world.shop;
   for (const [doc, posts] of postsOf) {
     if (!sales.has(doc)) yield `cupom ${doc} was posted, and no shop sold it`;
     if (sales.get(doc)?.stranger) yield `cupom ${doc} was posted, though another program had flagged it`;
-    const mayHaveRun = posts.findIndex(({ status, behaviour }) => !NOT_RUN.includes(status) && !behaviour?.refuses);
-    if (mayHaveRun >= 0 && mayHaveRun < posts.length - 1)
-      yield `cupom ${doc} was posted again after a POST that may have run (${posts.length} POSTs)`;
+    if (isDoubled(posts)) yield `cupom ${doc} was posted again after a POST that may have run (${posts.length} POSTs)`;
   }
   if (headers.length !== sales.size) yield `LINX has ${headers.length} cupons, and the shops sold ${sales.size}`;
   for (const sale of sales.values()) {
@@ -95,4 +96,15 @@ export function* followUpsRan({ cupons, followUps, world }: Evidence) {
   const forgotten = (followUp: string) => world.shop.sales.get(followUp.split('-')[1]).forgotten;
   for (const followUp of ran)
     if (!owed.has(followUp) && !forgotten(followUp)) yield `${followUp} ran for a cupom that is no success`;
+}
+
+/** The second service meets the same crashes and outages. Protheus's view shows each pedido that it has. */
+export function* pedidosOnce({ world, pedidos, pedidoPostsOf }: Evidence) {
+  for (const [num, { forgotten }] of world.shop.pedidos) {
+    const item = pedidos.find(({ document }) => document === num);
+    const isKept = world.protheus.accepted.some(({ body }) => body.C5_NUM === num);
+    if (isDoubled(pedidoPostsOf.get(num) ?? [])) yield `pedido ${num} was posted again after a POST that may have run`;
+    const isTrue = item ? (isKept ? item.situacao === 2 : item.cause === 'outcome unknown') : forgotten;
+    if (!isTrue) yield `pedido ${num} is ${isKept ? 'in' : 'not in'} Protheus, and in situação ${item?.situacao}`;
+  }
 }

@@ -2,6 +2,7 @@ import { Client, Connection } from '@temporalio/client';
 import { groupBy as grouped } from 'es-toolkit';
 import { TABLE } from '../../../sandbox/linx/store';
 import { Attribute } from '../../../workflows/contract';
+import { CUPONS } from '../catalogue/fault';
 import { FOLLOW_UP_TABLE } from '../shop';
 import type { Answer, World } from '../world';
 
@@ -57,7 +58,7 @@ export async function gather(world: World) {
     .select(ITEM as ['token'])
     .$castTo<Record<string, string> & { situacao: number }>()
     .execute();
-  const cupons = items.filter(({ document }) => document);
+  const cupons = items.filter(({ acao }) => acao === CUPONS);
   const posts = protheus.requests
     .filter(({ method }) => method === 'POST')
     .map((post) => ({ ...post, behaviour: post.behaviour as Answer | undefined }));
@@ -76,11 +77,16 @@ export async function gather(world: World) {
   return {
     world,
     cupons,
+    pedidos: items.filter(({ acao, document }) => document && acao !== CUPONS),
+    pedidoPostsOf: groupBy(
+      posts.filter(({ body }) => body.C5_NUM),
+      ({ body }) => body.C5_NUM as string,
+    ),
     illiItems: items.filter(({ document }) => !document),
     itemsOf: groupBy(cupons, ({ document }) => document),
     /** Every POST that arrived, before the simulator's own refusal of a repeat. */
-    postsOf: groupBy(posts, docOf),
-    kept: new Map(protheus.accepted.map((cupom) => [docOf(cupom), cupom])),
+    postsOf: groupBy(posts.filter(docOf), docOf),
+    kept: new Map(protheus.accepted.filter(docOf).map((cupom) => [docOf(cupom), cupom])),
     callbackOf: new Map(protheus.callbacks.map((callback) => [callback.key.split('-')[1], callback])),
     changed: new Set(discrepancies.filter(({ kind }) => kind !== 'not in Protheus').map(({ token }) => token)),
     testimonyOf: groupBy(world.seams.testimony(), ({ about }) => about),

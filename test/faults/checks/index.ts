@@ -1,10 +1,19 @@
 import type { World } from '../world';
-import { exactlyOnce, followUpsRan, inOrder, newestInIlli } from './destinations';
+import { exactlyOnce, followUpsRan, inOrder, newestInIlli, pedidosOnce } from './destinations';
 import { gather, type Evidence } from './evidence';
 import { changesAreListed, nothingStuck } from './ledger';
 import { fewLeftForAPerson, leftByKind } from './unknown-outcomes';
 
-const CHECKS = [exactlyOnce, inOrder, newestInIlli, nothingStuck, followUpsRan, changesAreListed, fewLeftForAPerson];
+const CHECKS = [
+  exactlyOnce,
+  inOrder,
+  newestInIlli,
+  nothingStuck,
+  followUpsRan,
+  changesAreListed,
+  fewLeftForAPerson,
+  pedidosOnce,
+];
 const LOOK_EVERY_MS = 1000;
 /** A whole check costs the workers CPU, so it runs only when the ledger has stood still, or this often. */
 const CHECK_AT_LEAST_EVERY_MS = 15_000;

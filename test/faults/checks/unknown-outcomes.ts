@@ -86,7 +86,8 @@ export function* fewLeftForAPerson(evidence: Evidence) {
   const restores = evidence.world.disturbances.filter(({ what }) => what === 'restore').map(({ strike }) => strike);
   for (const strike of new Set(strikes)) {
     const left = strikes.filter((other) => other === strike).length;
-    const most = IN_FLIGHT + Math.ceil(Math.log2(1 + (strike.outageMs ?? 0) / FIRST_HOLD_MS));
+    const trials = Math.ceil(Math.log2(1 + (strike.outageMs ?? 0) / FIRST_HOLD_MS));
+    const most = IN_FLIGHT * (1 + (strike.respites ?? 0)) + trials;
     if (left > most && !restores.includes(strike))
       yield `${strike.name} left ${left} cupons for a person, and may leave ${most}`;
   }

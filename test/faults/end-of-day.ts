@@ -1,0 +1,88 @@
+/** After the faults an operator settles what they left, by the manual's commands. Health and the closing must then be true. */
+import { sumBy } from 'es-toolkit';
+import { CUPONS } from './catalogue/fault';
+import { FREIGHT } from './shop';
+import type { World } from './world';
+
+const NEEDS_SOMEONE = 2;
+const PERIOD = ['--since', new Date(Date.now() - 2 * 86_400_000).toISOString().slice(0, 10)];
+const centavos = (reais: unknown) => Math.round(Number(reais) * 100);
+
+export async function* endOfDay(world: World) {
+  const health = () => world.wosk('status', '--check');
+  if ((await health()).status !== NEEDS_SOMEONE) yield 'check 9: health is green while records are in error';
+
+  await mend(world);
+  let last;
+  const isWell = async () => (await dismissTheRest(world), (last = await health()).status === 0);
+  if (!(await world.waitFor(isWell))) yield `check 9: health is not green at the end: ${last.stdout}${last.stderr}`;
+  for (const { key, at } of world.protheus.accepted) {
+    const isLater = (post) => post.key === key && post.at > at;
+    if (world.protheus.requests.some(isLater)) yield `check 1: ${key} was posted again while the day was settled`;
+  }
+  yield* closingIsTrue(world);
+}
+
+async function mend(world: World) {
+  const { shop, ledger, wosk } = world;
+  await world.showEverything();
+  await wosk('reconcile');
+  // Protheus's view now shows all that it has, so what is still unknown never arrived.
+  const unknown = await ledger.db
+    .selectFrom('wosk_queue')
+    .select('token')
+    .where('cause', '=', 'outcome unknown')
+    .execute();
+  if (unknown.length)
+    await wosk('queue', 'retry', '--cause', 'outcome unknown', '--force', '--expect', String(unknown.length));
+  await wosk('queue', 'retry', '--cause', 'rejected');
+  await wosk('takeover', ...PERIOD, '--apply');
+  for (const sale of shop.sales.values()) {
+    if (sale.linesMissing) await shop.addLines({ ...sale.rows, header: undefined });
+    if (sale.cliente && !shop.clienteSince.has(sale.cliente)) await shop.integrate(sale.cliente);
+  }
+  const due = (sale) => !sale.inCycle && !sale.origins.some((origin) => !due(origin));
+  const delivered = ledger.db
+    .selectFrom('wosk_queue')
+    .select('document')
+    .where('acao', '=', CUPONS)
+    .where('situacao', '=', 2);
+  const expected = [...shop.sales.values()].filter(due).length;
+  await world.waitFor(async () => !world.background.size && (await delivered.execute()).length >= expected);
+  await wosk('reconcile');
+}
+
+/** What no resend mends. The checks before this one found each to be true. */
+async function dismissTheRest({ ledger: { db }, wosk }: World) {
+  const errors = db.selectFrom('wosk_queue').select('token').where('cause', 'in', ['invalid', 'cycle', 'duplicate']);
+  const changed = db.selectFrom('wosk_discrepancy').select('token').where('kind', '!=', 'not in Protheus');
+  for (const query of [errors, changed])
+    for (const { token } of await query.where('dismissed_at', 'is', null).execute())
+      await wosk('dismiss', token, '--reason', 'Visto');
+}
+
+async function* closingIsTrue({ shop, protheus, wosk }: World) {
+  const until = new Date().toISOString().slice(0, 10);
+  const { stdout, stderr } = await wosk('closing', ...PERIOD, '--until', until, '--json');
+  if (!stdout) return yield `check 10: there is no closing: ${stderr}`;
+  const { days } = JSON.parse(stdout);
+  const sales = [...shop.sales.values()];
+  for (const branch of new Set(sales.map(({ filial }) => filial))) {
+    const booked = protheus.accepted
+      .filter(({ body }) => body.LQ_FILIAL === branch)
+      .map(({ body }) => centavos(body.LQ_VLRTOT));
+    const sold = sales
+      .filter(({ filial }) => filial === branch)
+      .map(
+        ({ rows, changedAfterDelivery }) =>
+          centavos(rows.header.LQ_VLRTOT) + (changedAfterDelivery ? centavos(FREIGHT) : 0),
+      );
+    const rows = days.filter((day) => day.branch === branch);
+    for (const [side, amounts] of Object.entries({ linx: sold, sent: booked, protheus: booked })) {
+      const said = `${sumBy(rows, (day) => day[side].count)} cupons and ${sumBy(rows, (day) => centavos(day[side].total))} centavos`;
+      const truth = `${amounts.length} cupons and ${sumBy(amounts, Number)} centavos`;
+      if (said !== truth)
+        yield `check 10: the closing of ${branch} has ${said} under "${side}", and the truth is ${truth}`;
+    }
+  }
+}
