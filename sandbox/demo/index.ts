@@ -23,7 +23,7 @@ export async function runDemo(plan: DemoPlan): Promise<void> {
     world.protheus.script(protheusScript(world));
     const samples = plan.exit ? SAMPLES : [...SAMPLES, STUCK];
     const outcomes = await Promise.all(samples.map((sample) => tell(world, sample)));
-    outcomes.push(...(await Promise.all([REPORT, CLOSING].map((sample) => tell(world, sample)))));
+    for (const sample of [REPORT, CLOSING]) outcomes.push(await tell(world, sample));
     if (outcomes.includes(false)) {
       throw new WoskError(`\nA sample did not end as it should. The worker's log is ${shortPath(world.logFile)}`);
     }

@@ -29,10 +29,9 @@ async function open(env = {}) {
 
 /** A small period is gone through cupom by cupom, and a large one by its sums. Each test holds both to one result. */
 async function close(period = MARCH) {
-  const [whole, bySums] = [
-    await closePeriod(shop.context, period),
-    await closePeriod(shop.context, period, { mostComparedWhole: -1 }),
-  ];
+  // First, so that the sums get no help from the discrepancies that the other stores.
+  const bySums = await closePeriod(shop.context, period, { mostComparedWhole: -1 });
+  const whole = await closePeriod(shop.context, period);
   expect(bySums.days).toEqual(whole.days);
   const total = totalOf(whole.days, whole.view);
   return { ...whole, total, whole: isWhole(total), named: findingsOf(whole.days).map(nameOf) };
@@ -73,7 +72,7 @@ test('a month names each planted fault and no other, adds up to the centavo, and
     const own = sales.filter((sale) => sale.filial === branch && sale.day === day);
     expect(linx).toEqual({ count: own.length, total: reais(sumBy(own, month.centavosOf)) });
   }
-  expect(await shop.rows('wosk_discrepancy')).toEqual([]);
+  expect((await shop.rows('wosk_discrepancy')).map(({ kind }) => kind).sort()).toEqual(['changed', 'not in Protheus']);
   expect((await close({ since: march(21), until: march(31) })).whole).toBe(true);
   expect((await close({ ...MARCH, branch: NEW.toLowerCase() })).named).toEqual(closing.named.slice(-1));
 
@@ -119,6 +118,7 @@ test('whatever is done to LINX or to the view, the sums find all that a look at 
       await shop.linx.db.deleteFrom(table).execute();
       await shop.linx.db.insertInto(table).values(saved[i]).execute();
     }
+    await shop.ledger.db.deleteFrom('wosk_discrepancy').execute();
     for (const [n, change] of edits) await (typeof change === 'function' ? change : editHeader)(shop, MALL, n, change);
     const { whole, total } = await close({ since: march(2), until: march(4) });
     if (whole) expect([total.linx, total.protheus]).toEqual([total.sent, total.sent]);
@@ -149,8 +149,9 @@ test('a changed line is found in a small period, and a large one says that it re
     return [compared, reconciled?.since, findingsOf(days).map(nameOf)];
   };
   const changed = [`${MALL} 03-02 changed 000001`];
-  expect(await named({})).toEqual(['every field', undefined, changed]);
   expect(await named({ mostComparedWhole: 0 })).toEqual(['key, day and amount', undefined, []]);
+  expect(await named({})).toEqual(['every field', undefined, changed]);
+  await shop.ledger.db.deleteFrom('wosk_discrepancy').execute();
   await reconcile(shop.context, service, { actor: 'schedule', since: '2026-03-01 00:00:00.000' });
   expect(await named({ mostComparedWhole: 0 })).toEqual(['key, day and amount', '2026-03-01', changed]);
 });
@@ -215,6 +216,19 @@ test('a delivery that the view has yet to show is not whole, and is no discrepan
   expect(await dismissItem(shop.context, await tokenOf(MALL, 2), BY)).toBe('nothing');
   await dropFromProtheus(shop, MALL, 1);
   expect(await close()).toMatchObject({ whole: false, view: 'not believed' });
+});
+
+test('health is told of a discrepancy until it heals, but not of a period that LINX and Protheus have archived', async () => {
+  await open();
+  await deliverAll(shop, [...on(2, 1, 2), ...on(40, 3)]);
+  const stored = async () => close().then(() => shop.rows('wosk_discrepancy'));
+  await dropFromProtheus(shop, MALL, 1);
+  expect(await stored()).toMatchObject([{ kind: 'not in Protheus' }]);
+  await markCupomIntegrado(shop.linx, { doc: docOf(1) });
+  expect(await stored()).toEqual([]);
+
+  for (const drop of [dropHeader, dropFromProtheus]) for (const number of [1, 2]) await drop(shop, MALL, number);
+  expect([await stored(), (await close()).total.counts.open]).toEqual([[], 4]);
 });
 
 test('with no view of Protheus, nothing is said of what it shows', async () => {

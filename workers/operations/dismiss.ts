@@ -53,7 +53,7 @@ export async function dismissItem(context: Stores & Pick<Context, 'services'>, t
   });
 }
 
-/** The closing shows a discrepancy as soon as it is there, and it can be dismissed before any job has stored it. */
+/** A discrepancy can be dismissed before anything has stored it. */
 async function storeDiscrepancies(context: Stores & Pick<Context, 'services'>, item: Item): Promise<void> {
   const { ledger, settings } = context;
   const service = serviceNamed(context.services, item.acao);

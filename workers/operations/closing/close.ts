@@ -1,6 +1,6 @@
 /**
  * Closes a period. LINX and the ledger each add up their own sales, by branch and day, and only a day whose sums
- * disagree is gone through cupom by cupom. It changes no item, and sends nothing.
+ * disagree is gone through cupom by cupom. It stores the discrepancies that it finds, and sends nothing.
  */
 import { setImmediate as breathe } from 'node:timers/promises';
 import Big from 'big.js';
@@ -9,6 +9,7 @@ import type { Stores } from '../../../activities/capture/stores';
 import { lastReconciliation } from '../../../activities/jobs/reconcile/result';
 import { daysWithExceptions, sumDelivered, undatedItems } from '../../../activities/ledger/closing';
 import { readMonitor } from '../../../activities/ledger/monitor';
+import type { Discrepancy } from '../../../activities/ledger/tables';
 import { daysIn, type Day } from '../../../activities/platform/days';
 import { WoskError } from '../../../activities/platform/errors';
 import { chunks } from '../../../activities/platform/lists';
@@ -71,13 +72,16 @@ export async function closePeriod(stores: Stores, period: Period, options: Close
   );
   const everyField = sales <= mostComparedWhole;
   const startDay = (await readMonitor(db, service.name)).start_date?.slice(0, 10);
+  const toStore = kindsToStore(summed);
 
   const days: BranchDay[] = [];
   const room = { open: MOST_FINDINGS, waiting: MOST_FINDINGS, dismissed: MOST_FINDINGS };
   for (const one of summed) {
     signal?.throwIfAborted();
     const agreed = everyField ? undefined : agreedFigures(one, view, startDay);
-    const examined = agreed ? { ...agreed, findings: [] } : await examine(stores, one, { everyField, startDay });
+    const examined = agreed
+      ? { ...agreed, findings: [] }
+      : await examine(stores, one, { everyField, startDay, toStore });
     const findings = [...one.unreported, ...examined.findings];
     const counts = { open: 0, waiting: 0, dismissed: 0 };
     for (const finding of findings) counts[standingOf(finding)]++;
@@ -143,11 +147,20 @@ async function sumPeriod(stores: Stores, period: Period): Promise<Summed[]> {
   return asked;
 }
 
+const showsAny = (summed: readonly Summed[]) => summed.some(({ inLinx }) => inLinx.some(({ shown }) => shown > 0));
+
+/** A side that has nothing of the period may have archived it. A look at an old month must not raise an alert for each sale. */
+function kindsToStore(summed: readonly Summed[]): Discrepancy['kind'][] {
+  if (!summed.some(({ inLinx }) => inLinx.length > 0)) return ['changed'];
+  return showsAny(summed) ? ['changed', 'left LINX', 'not in Protheus'] : ['changed', 'left LINX'];
+}
+
 async function judgeView(stores: Stores, summed: readonly Summed[], signal?: AbortSignal): Promise<Closing['view']> {
   if (!protheusView(service, stores.settings)) return 'none';
-  const showsAny = summed.some(({ inLinx }) => inLinx.some(({ shown }) => shown > 0));
   const sentAny = summed.some(({ inLedger }) => inLedger.length > 0);
-  return showsAny || !sentAny || (await isViewBelievable(stores, service, signal)) ? 'believed' : 'not believed';
+  return showsAny(summed) || !sentAny || (await isViewBelievable(stores, service, signal))
+    ? 'believed'
+    : 'not believed';
 }
 
 /** A day's figures, if the sums alone show that no cupom differs. */

@@ -4,7 +4,9 @@ import type { Stores } from '../../../activities/capture/stores';
 import type { Tally } from '../../../activities/jobs/reconcile/result';
 import { plus } from '../../../activities/jobs/reconcile/totals';
 import { discrepanciesAmong, itemsOfDay, SALE_COLUMNS, type SaleItem } from '../../../activities/ledger/closing';
+import { storeFindings } from '../../../activities/ledger/discrepancies';
 import { itemsWith, partsOfItem } from '../../../activities/ledger/items';
+import type { Discrepancy } from '../../../activities/ledger/tables';
 import type { Day } from '../../../activities/platform/days';
 import { sameKey, type Parts } from '../../../activities/platform/keys';
 import { groupBy } from '../../../activities/platform/lists';
@@ -35,7 +37,11 @@ export interface ExamineOptions {
   everyField: boolean;
   /** Capture takes nothing that was issued before it. */
   startDay: Day | undefined;
+  /** The kinds of discrepancy to store, for the panel, the mail and the alerts to tell of. */
+  toStore: readonly Discrepancy['kind'][];
 }
+
+const DISCREPANCY_KINDS = ['changed', 'left LINX', 'not in Protheus'] as const;
 
 /** One key: the headers that LINX has for it on this day, and its item in the ledger. */
 interface Cupom {
@@ -116,28 +122,32 @@ function whyUndelivered(cupom: Cupom, isBeforeStart: boolean): Finding[] {
   return [{ kind: headers[0]?.flagged ? 'flagged' : unflagged, ...named(cupom), dismissed: false }];
 }
 
-/** As they are now. The stored ones only say which to read again, and which an operator has dismissed. */
-async function discrepanciesOf(stores: Stores, cupons: readonly Delivered[], { everyField }: ExamineOptions) {
+/** As they are now. The stored ones say which to read again, and which an operator has dismissed. */
+async function discrepanciesOf(stores: Stores, cupons: readonly Delivered[], { everyField, toStore }: ExamineOptions) {
+  const { db } = stores.ledger;
   const tokens = cupons.map(({ item }) => item.token);
-  const stored = groupBy(await discrepanciesAmong(stores.ledger.db, tokens), ({ token }) => token);
+  const stored = groupBy(await discrepanciesAmong(db, tokens), ({ token }) => token);
+  const storedAs = (token: string, kind: Discrepancy['kind']) => stored.get(token)?.find((row) => row.kind === kind);
   const looksUnchanged = ({ item, headers: [header, another] }: Delivered) =>
     !another && header?.day === item.sent_day && header.amount === item.sent_amount && !stored.has(item.token);
-  const toRead = cupons.filter((cupom) => everyField || !looksUnchanged(cupom)).map(({ item }) => item);
-  const inLinx = await compareWithLinx(stores, service, toRead);
+  const isEarly = ({ item }: Delivered) =>
+    mayYetShow(item, stores.settings) && !storedAs(item.token, 'not in Protheus');
 
-  return cupons.flatMap((cupom) => {
+  const toRead = cupons.filter((cupom) => everyField || !looksUnchanged(cupom)).map(({ item }) => item);
+  const inProtheus = cupons
+    .filter((cupom) => !isEarly(cupom))
+    .map(({ item, shown }) => [item.token, shown === false ? NOT_IN_PROTHEUS : undefined] as const);
+  const found = { ...(await compareWithLinx(stores, service, toRead)), 'not in Protheus': new Map(inProtheus) };
+  for (const kind of toStore) await storeFindings(db, service.name, kind, found[kind]);
+
+  return cupons.flatMap((cupom): Extract<Finding, { token: string }>[] => {
     const { token } = cupom.item;
-    const found = [
-      ['changed', inLinx.changed.get(token)],
-      ['left LINX', inLinx['left LINX'].get(token)],
-      ['not in Protheus', cupom.shown === false ? NOT_IN_PROTHEUS : undefined],
-    ] as const;
-    return found.flatMap(([kind, difference]): Extract<Finding, { token: string }>[] => {
-      if (!difference) return [];
-      const known = stored.get(token)?.find((row) => row.kind === kind && row.digest === difference.digest);
-      const isEarly = kind === 'not in Protheus' && !known && mayYetShow(cupom.item, stores.settings);
-      const about = { ...named(cupom), token, detail: difference.detail, dismissed: !!known?.dismissed_at };
-      return [{ kind: isEarly ? 'not yet in Protheus' : kind, ...about }];
+    const discrepancies = DISCREPANCY_KINDS.flatMap((kind) => {
+      const [difference, known] = [found[kind].get(token), storedAs(token, kind)];
+      const dismissed = !!known?.dismissed_at && known.digest === difference?.digest;
+      return difference ? { kind, ...named(cupom), token, detail: difference.detail, dismissed } : [];
     });
+    if (cupom.shown !== false || !isEarly(cupom)) return discrepancies;
+    return [...discrepancies, { kind: 'not yet in Protheus', ...named(cupom), token, detail: '', dismissed: false }];
   });
 }
