@@ -704,6 +704,35 @@ select FILIAL, DOC, SERIE, CLIENTE, LOJA
 from WOSK_PROTHEUS_CUPOM_INTEGRADO as V
 where ((DOC IN (@1)));
 
+-- ProtheusCupomFiscal: the closing: sums, the weeks around, a day that differs
+
+SELECT branch, serie, issued, count(DISTINCT number) AS numbers, min(number) AS least_number,
+    max(number) AS greatest_number, count(doc) AS docs, min(doc) AS first_doc, max(doc) AS last_doc,
+    count(*) as sales, count(millionths) as summed, sum(millionths) as millionths,
+    sum((coalesce(number, 0) % 1009 + 1) * (millionths % 1000003 + 1)) as checksum,
+    sum(shown) AS shown FROM (SELECT C.LQ_FILIAL AS branch, C.LQ_SERIE AS serie,
+    CONVERT(varchar(8), C.LQ_EMISSAO, 112) AS issued, C.LQ_DOC AS doc,
+    NULLIF(TRY_CAST(C.LQ_DOC AS bigint), 0) AS number,
+    CASE WHEN ABS(TRY_CAST(C.LQ_VLRTOT AS decimal(18, 6))) < 10000000 THEN CAST(TRY_CAST(C.LQ_VLRTOT AS decimal(18, 6)) * 1000000 AS bigint) END AS millionths,
+    CASE WHEN EXISTS (SELECT 1 FROM WOSK_PROTHEUS_CUPOM_INTEGRADO as V WHERE V.FILIAL = CAST(C.LQ_FILIAL AS varchar(255)) COLLATE DATABASE_DEFAULT
+    AND V.DOC = CAST(C.LQ_DOC AS varchar(255)) COLLATE DATABASE_DEFAULT AND COALESCE(V.SERIE,
+    '') = COALESCE(CAST(C.LQ_SERIE AS varchar(255)) COLLATE DATABASE_DEFAULT, '') AND COALESCE(V.CLIENTE,
+    '') = COALESCE(CAST(C.LQ_CLIENTE AS varchar(255)) COLLATE DATABASE_DEFAULT, '') AND COALESCE(V.LOJA,
+    '') = COALESCE(CAST(C.LQ_LOJA AS varchar(255)) COLLATE DATABASE_DEFAULT, '')) THEN 1 ELSE 0 END AS shown FROM WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM as C WHERE ((C.LQ_EMISSAO >= @1
+    AND C.LQ_EMISSAO < @2)) ) AS S GROUP BY issued, branch, serie;
+
+SELECT branch, serie, issued, count(DISTINCT number) AS numbers, min(number) AS least_number,
+    max(number) AS greatest_number, count(doc) AS docs, min(doc) AS first_doc, max(doc) AS last_doc,
+    count(*) AS sales FROM (SELECT C.LQ_FILIAL AS branch, C.LQ_SERIE AS serie,
+    CONVERT(varchar(8), C.LQ_EMISSAO, 112) AS issued, C.LQ_DOC AS doc,
+    NULLIF(TRY_CAST(C.LQ_DOC AS bigint), 0) AS number FROM WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM as C WHERE ((C.LQ_EMISSAO >= @1
+    AND C.LQ_EMISSAO < @2)) AND C.LQ_FILIAL IN (@3, @4)) AS S GROUP BY issued, branch, serie;
+
+select C.LQ_FILIAL, C.LQ_DOC, C.LQ_SERIE, C.LQ_CLIENTE, C.LQ_LOJA,
+    CONVERT(varchar(23), C.LQ_EMISSAO, 121) as LQ_EMISSAO, C.LQ_VLRTOT, C.CAPTURADO_ISNAPP
+from WOSK_SERVICO_ENVIA_PROTHEUS_CUPOM as C
+where ((C.LQ_FILIAL = @1 AND C.LQ_DOC BETWEEN @2 AND @3 AND (C.LQ_EMISSAO >= @4 AND C.LQ_EMISSAO < @5)));
+
 -- POST /rest/cliente: a new customer, in one transaction
 
 DECLARE @granted int;

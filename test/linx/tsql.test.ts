@@ -9,7 +9,7 @@ import { lojaCfopCaracteristica } from '../../activities/services/loja-cfop-cara
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { clienteSchema } from '../../activities/services/loja-cliente/pdv/contract';
 import { saveCliente } from '../../activities/services/loja-cliente/pdv/save';
-import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
+import { countSales, protheusCupomFiscal, salesOf, sumSales } from '../../activities/services/protheus-cupom-fiscal';
 import { lookUpBlockers } from '../../activities/protheus/dependencies';
 import { sampleCfop, sampleCliente, sampleCupom } from '../../sandbox/linx/samples';
 import { STAMP, TABLE, TABLES } from '../../sandbox/linx/tables';
@@ -57,6 +57,7 @@ async function record(title, answers, work) {
 function readable(sql) {
   let depth = 0;
   const clauses = sql
+    .replace(/\n +/g, ' ')
     .replace(/("\w+") as \1/g, '$1')
     .replace(/"(\w+)"/g, '$1')
     .split(/ (?=(?:from|where|order by|left join|set|values) )|(?<=\()(?=select )/);
@@ -111,6 +112,13 @@ beforeAll(async () => {
       { ...cupom, trocas: [{ header: cupom.trocas[0], itens: cupom.trocaItens }] },
     ]),
   );
+  const month = { since: '2026-01-01', until: '2026-01-31' };
+  const spelled = { branch: '01SD0001', firstDoc: '000001', lastDoc: '000009' };
+  await step('the closing: sums, the weeks around, a day that differs', async () => {
+    await sumSales(context, month, undefined, protheusCupomFiscal.definition.alreadyThere);
+    await countSales(context, [month], '01SD0001');
+    await salesOf(context, [{ day: month.since, spelled }]);
+  });
 
   const body = {
     CLIENTE_VAREJO: 'Ana',
