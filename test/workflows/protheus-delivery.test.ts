@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { Client } from '@temporalio/client';
+import { ApplicationFailure, Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { startTemporal } from '../../sandbox/temporal';
 import { register } from '../../workers/setup/registration';
@@ -147,6 +147,13 @@ test('release names the run that had checked the record when the signal came', a
   await run.signal('release');
   await run.result();
   expect(calls).toEqual(['check', 'release run', 'check', 'claimAndPost r1']);
+});
+
+test('steps whose retries have run out begin again from the check', async () => {
+  const runOut = () => Promise.reject(ApplicationFailure.nonRetryable('LINX is down'));
+  const { run, calls } = await start({ check: [runOut, READY, READY], claimAndPost: [runOut, DELIVERED] });
+  await run.result();
+  expect(calls).toEqual(['check', 'check', 'claimAndPost r1', 'check', 'claimAndPost r1']);
 });
 
 test('a long wait goes on in a new run of the same shape', async () => {

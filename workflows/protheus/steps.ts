@@ -1,17 +1,32 @@
-import { CancellationScope, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  isCancellation,
+  proxyActivities,
+  proxyLocalActivities,
+  TemporalFailure,
+} from '@temporalio/workflow';
 import type { ProtheusActivities } from '../../activities';
 import { HEARTBEAT_TIMEOUT_MS, type Delivered, type Ready, type Standing } from '../contract';
 import { RELEASE_NOTES, showUnrecorded } from './display';
 import type { Waits } from './waits';
 
-// Retries are unlimited on purpose. Running a step again is safe: the ledger's claim stops a second POST.
+// A step is retried for as long as it takes. Running a step again is safe: the ledger's claim stops a second POST.
 const retry = { initialInterval: '1s', maximumInterval: '30s' } as const;
 
+/** Each retry of a local activity adds to the history, so they go in rounds of about five minutes. */
+const ATTEMPTS_A_ROUND = 15;
+
+/** After a round that failed the record is checked again, and in between the run can continue as new. */
+function checkAgain(error: unknown): { kind: 'changed' } {
+  if (isCancellation(error) || !(error instanceof TemporalFailure)) throw error;
+  return { kind: 'changed' };
+}
+
 /** A local activity runs in the workflow's own task, which costs Temporal half as much as a regular one. */
-const local = (summary: string) =>
+const local = (summary: string, maximumAttempts = ATTEMPTS_A_ROUND) =>
   proxyLocalActivities<ProtheusActivities>({
     summary,
-    retry,
+    retry: { ...retry, maximumAttempts },
     startToCloseTimeout: '6h',
     localRetryThreshold: '2s',
     // A POST in flight may yet bring a verdict, which a cancellation must not throw away.
@@ -35,13 +50,18 @@ export class Steps {
 
   async check(): Promise<Ready | Standing> {
     this.waits.forgetSignals();
-    const { result, runId } = await local('conferir o registro').check(this.token);
-    this.waits.lastCheckedBy = runId;
-    return result;
+    try {
+      const { result, runId } = await local('conferir o registro').check(this.token);
+      this.waits.lastCheckedBy = runId;
+      return result;
+    } catch (error) {
+      return checkAgain(error);
+    }
   }
 
   async claimAndPost({ revision }: Ready): Promise<Standing> {
-    const result = await local('reservar e enviar ao Protheus').claimAndPost(this.token, revision);
+    const { claimAndPost } = local('reservar e enviar ao Protheus');
+    const result = await claimAndPost(this.token, revision).catch(checkAgain);
     if (result.kind !== 'unrecorded') return result;
     showUnrecorded();
     // A regular activity, so that the verdict is in the history before this worker can die.
@@ -60,7 +80,7 @@ export class Steps {
   async releaseIfAsked(): Promise<void> {
     const request = this.waits.takeReleaseRequest();
     if (!request) return;
-    const outcome = await local('liberar, a pedido do operador').release(this.token, request.lastCheckedBy);
+    const outcome = await local('liberar, a pedido do operador', Infinity).release(this.token, request.lastCheckedBy);
     this.waits.note = RELEASE_NOTES[outcome];
   }
 }
