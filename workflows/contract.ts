@@ -48,7 +48,8 @@ export const tokenIn = (workflowId: string): string => workflowId.slice(workflow
 
 /**
  * The memo of each run that this code starts. Raise `shape` with a change that old histories cannot replay: a worker
- * then ends the open runs of any other shape, and starts them again from the ledger.
+ * then ends the open runs of any other shape, and starts them again from the ledger. Its `saveVerdict` must first learn
+ * where the outgoing shape keeps a verdict that the ledger has yet to take.
  */
 export const MEMO = { shape: 2 } as const;
 
@@ -91,12 +92,18 @@ export interface DeliveryInput {
   token: string;
 }
 
+/** The id under which Protheus queued a request, and by which its callback names it. */
+export interface ZbIds {
+  zbFilial: string;
+  zbId: string;
+}
+
 /** How one request ended. */
 export type Verdict =
   /** `alreadyHad`: Protheus answered that it has the record from before, so this request booked nothing. */
   | { situacao: typeof Situacao.success; message: string; alreadyHad?: true }
   | { situacao: typeof Situacao.error; cause: Cause; message: string }
-  | { situacao: typeof Situacao.awaitingCallback; message: string; zbFilial: string; zbId: string };
+  | ({ situacao: typeof Situacao.awaitingCallback; message: string } & ZbIds);
 
 /** A POST and its verdict, without the bodies. */
 export interface Posted {
@@ -105,6 +112,8 @@ export interface Posted {
   durationMs: number;
   status: number | null;
   verdict: Verdict;
+  /** A reply with a final verdict may have them too. A callback with them is then this POST's, and no older one's. */
+  ids?: ZbIds;
 }
 
 /** A record that is still on its way. Nothing here is personal data. */

@@ -7,6 +7,9 @@ import type { Stores } from './stores';
 /** Enqueue what `changed`; enqueue `always`; or `force` even a record that Protheus may have. */
 export type EnqueueMode = 'changed' | 'always' | 'force';
 
+/** Limits `force` to the items that pass, as they stand once they are locked. */
+export type MayForce = (item: Pick<Item, 'token' | 'situacao' | 'cause'>) => boolean;
+
 export interface Enqueued {
   token: string;
   chave: string;
@@ -39,7 +42,12 @@ export interface Service extends Source {
   noun: { one: string; many: string };
 
   /** Stores the records and marks them due. Gives one result for each, in order. */
-  enqueue(stores: Stores, records: readonly SourceRecord[], mode: EnqueueMode): Promise<Enqueued[]>;
+  enqueue(
+    stores: Stores,
+    records: readonly SourceRecord[],
+    mode: EnqueueMode,
+    mayForce?: MayForce,
+  ): Promise<Enqueued[]>;
   map(content: string): Mapped;
   /** Where a record is a sale. */
   sale?(content: string): Sale;

@@ -27,7 +27,7 @@ export function callbackCandidates(db: LedgerDb, { ticket, receivedSince }: Call
 export function postsInFlight(db: LedgerDb, services: readonly string[]) {
   return db
     .selectFrom('wosk_queue')
-    .select(['token', 'branch', 'data'])
+    .select(['attempt', 'branch', 'data'])
     .where('acao', 'in', services)
     .where('situacao', '=', Situacao.sending)
     .execute();

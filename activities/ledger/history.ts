@@ -1,5 +1,5 @@
 import type { Insertable } from 'kysely';
-import type { Posted } from '../../workflows/contract';
+import type { Posted, ZbIds } from '../../workflows/contract';
 import { chunks } from '../platform/lists';
 import { timestamp } from '../platform/time';
 import { verdictColumns } from './items';
@@ -12,9 +12,11 @@ export interface Bodies {
   reply: string | null;
 }
 
+export const idsOf = ({ verdict, ids }: Posted): ZbIds | undefined => ('zbId' in verdict ? verdict : ids);
+
 export function attemptRow(token: string, kind: AttemptTable['kind'], posted: Posted, bodies: Bodies): NewAttempt {
-  const { verdict } = posted;
-  const { situacao, cause, mensagem } = verdictColumns(verdict);
+  const { situacao, cause, mensagem } = verdictColumns(posted.verdict);
+  const ids = idsOf(posted);
   return {
     token,
     kind,
@@ -25,8 +27,8 @@ export function attemptRow(token: string, kind: AttemptTable['kind'], posted: Po
     situacao,
     cause,
     message: mensagem,
-    zb_filial: 'zbId' in verdict ? verdict.zbFilial : null,
-    zb_id: 'zbId' in verdict ? verdict.zbId : null,
+    zb_filial: ids?.zbFilial ?? null,
+    zb_id: ids?.zbId ?? null,
     request: bodies.request,
     reply: bodies.reply,
   };

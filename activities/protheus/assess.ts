@@ -4,14 +4,14 @@ import { Situacao, type Cause } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
 import { getItem, NO_BLOCKER, partsOfItem, verdictColumns } from '../ledger/items';
 import type { Item } from '../ledger/tables';
-import { sameKey } from '../platform/keys';
+import { sameKey, type Parts } from '../platform/keys';
 import { epochOf } from '../platform/time';
 import { blockerColumns, cycleThrough, lookUpBlockers, type Link } from './dependencies';
 import { lookUpProtheus } from './evidence';
 import { isSetAside } from './placement';
 import { awaitsAnotherPost } from './refused-for-dependency';
 import { numberOf, recordOf, type ProtheusService } from './service';
-import { keysInLinx } from './surroundings';
+import { recordsInLinx } from './surroundings';
 
 const OBSTACLE = [
   'situacao',
@@ -91,11 +91,15 @@ async function lookUpNumbers(stores: Stores, service: ProtheusService, items: re
   const keys = items.map(partsOfItem);
   const shown = await lookUpProtheus(stores, service, keys);
   const underOtherKeys = keys.filter((parts) => shown.withNumberOf(parts).length && !shown.has(parts));
-  const inLinx = await keysInLinx(stores, service, underOtherKeys);
+  const inLinx = await recordsInLinx(stores, service, underOtherKeys);
   return (item: Item): 'this key' | 'a former key' | undefined => {
     const parts = partsOfItem(item);
     if (shown.has(parts)) return 'this key';
-    return shown.withNumberOf(parts).some((found) => !inLinx.has(sameKey(found))) ? 'a former key' : undefined;
+    const isSameDocument = (found: Parts) => {
+      const record = inLinx.get(sameKey(found));
+      return !record || (!!record.fiscalKey && record.fiscalKey === item.fiscal_key);
+    };
+    return shown.withNumberOf(parts).some(isSameDocument) ? 'a former key' : undefined;
   };
 }
 

@@ -44,8 +44,8 @@ export async function matchCallbacks(deps: Deps, services: readonly ProtheusServ
   for (const candidates of callbacks.values()) {
     const owner = newestOwner(candidates, deps.settings.CLAIM_MARGIN / 4);
     if (!owner || !names.includes(owner.acao)) continue;
-    const mayGetTheId = ({ token, branch, data }: (typeof inFlight)[number]) =>
-      token !== owner.token && sharesIds(owner, branch) && data >= owner.started_at && data <= owner.received_at;
+    const mayGetTheId = ({ attempt, branch, data }: (typeof inFlight)[number]) =>
+      attempt !== owner.attempt && sharesIds(owner, branch) && data >= owner.started_at && data <= owner.received_at;
     if (inFlight.some(mayGetTheId) || (await mayBeOfLostReply(deps, names, owner))) continue;
     if (await apply(deps, services, owner, options.askedBy)) matched++;
   }

@@ -38,7 +38,7 @@ export function defineProtheusService<R>(definition: ProtheusDefinition<R>): Pro
       const others = [...waitsFor.map((dependency) => dependency.needs?.(settings)), view && needsOf(view, settings)];
       return others.reduce<Needs>((all, needs) => ({ ...all, ...needs }), opened.needs(settings));
     },
-    enqueue: (stores, records, mode) => enqueueForProtheus(stores, service, records, mode),
+    enqueue: (stores, records, mode, mayForce) => enqueueForProtheus(stores, service, records, { mode, mayForce }),
     map: (content) => map(source.parse(content)),
     sale: sale && ((content) => sale(source.parse(content))),
     reportColumns: (item) => Object.fromEntries(partsOfItem(item).map((part, i) => [opened.keyColumns[i] ?? '', part])),

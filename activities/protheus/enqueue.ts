@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Enqueued, EnqueueMode } from '../capture/service';
+import type { Enqueued, EnqueueMode, MayForce } from '../capture/service';
 import type { Stores } from '../capture/stores';
 import { contentColumns, insertItems, newItem, NO_BLOCKER, pendingColumns, updateItem } from '../ledger/items';
 import type { SourceRecord } from '../ledger/records';
@@ -8,13 +8,19 @@ import { chunks } from '../platform/lists';
 import { cut } from '../platform/text';
 import { timestamp, type Timestamp } from '../platform/time';
 import { noteChanges } from './discrepancies';
-import { place, type Placed, type Placement } from './placement';
+import { ownRow, place, type Placed, type Placement } from './placement';
 import { saleColumns } from './receipts';
 import { documentOf, type ProtheusService } from './service';
 import { lookAround, neighbours } from './surroundings';
 
 /** Runs in the transaction that stored a chunk, before any worker can see its rows. */
 export type AfterStoring = (tx: LedgerDb, stored: readonly (readonly [SourceRecord, Enqueued])[]) => Promise<void>;
+
+interface EnqueueOptions {
+  mode: EnqueueMode;
+  mayForce?: MayForce;
+  afterStoring?: AfterStoring;
+}
 
 type Write = Extract<Placement, { kind: 'write' }>;
 
@@ -23,14 +29,13 @@ export async function enqueueForProtheus(
   stores: Stores,
   service: ProtheusService,
   records: readonly SourceRecord[],
-  mode: EnqueueMode,
-  afterStoring?: AfterStoring,
+  options: EnqueueOptions,
 ): Promise<Enqueued[]> {
   const results: Enqueued[] = [];
   for (const chunk of chunks(records, 100)) {
-    let stored = await store(stores, service, chunk, mode, afterStoring);
+    let stored = await store(stores, service, chunk, options);
     // Even `--force` lets a POST in flight finish.
-    while (stored === 'being posted') stored = await sleep(250).then(() => store(stores, service, chunk, mode));
+    while (stored === 'being posted') stored = await sleep(250).then(() => store(stores, service, chunk, options));
     const posted = stored.filter(([, { outcome }]) => outcome === 'protected');
     await noteChanges(stores.ledger.db, service, new Map(posted.map(([record, { token }]) => [token, record])));
     results.push(...stored.map(([, result]) => result));
@@ -57,19 +62,21 @@ async function store(
   stores: Stores,
   service: ProtheusService,
   records: readonly SourceRecord[],
-  mode: EnqueueMode,
-  afterStoring?: AfterStoring,
+  { mode: asked, mayForce, afterStoring }: EnqueueOptions,
 ) {
   const { ledger } = stores;
   const surroundingsOf = await lookAround(stores, service, records);
   const storing = ledger.transaction(async (tx) => {
-    const writer = new RowWriter(tx, service, mode, await neighbours(tx, service, records, ledger));
+    const writer = new RowWriter(tx, service, await neighbours(tx, service, records, ledger));
     const stored: [SourceRecord, Enqueued][] = [];
     for (const record of records) {
-      const placement = place(record, surroundingsOf(record, writer.rows), mode, writer.now);
+      const around = surroundingsOf(record, writer.rows);
+      const own = mayForce && ownRow(record, around);
+      const mode = mayForce && !(own && mayForce(own)) ? 'always' : asked;
+      const placement = place(record, around, mode, writer.now);
       if (placement.kind === 'being posted') throw new BeingPosted();
       if (placement.kind === 'protected') await writer.noteStamp(record, placement.row);
-      const token = placement.kind === 'write' ? await writer.write(record, placement) : placement.row.token;
+      const token = placement.kind === 'write' ? await writer.write(record, placement, mode) : placement.row.token;
       const outcome = placement.kind === 'write' ? 'enqueued' : placement.kind;
       stored.push([record, { token, chave: record.parts.join('-'), outcome }]);
     }
@@ -91,15 +98,14 @@ class RowWriter {
   constructor(
     private readonly tx: LedgerDb,
     private readonly service: ProtheusService,
-    private readonly mode: EnqueueMode,
     readonly rows: Placed[],
   ) {}
 
-  async write(record: SourceRecord, placement: Write): Promise<string> {
+  async write(record: SourceRecord, placement: Write, mode: EnqueueMode): Promise<string> {
     const { tx, service, now } = this;
     const { row, displaced } = placement;
     const identity = identityColumns(service, record, placement);
-    const forced = this.mode === 'force' ? 1 : (row?.forced ?? 0);
+    const forced = mode === 'force' ? 1 : (row?.forced ?? 0);
     if (!row) {
       const item = { ...newItem(service.name, record, now), ...identity, forced, expires_at: null };
       this.inserts.push(item);

@@ -1,6 +1,6 @@
 /** Takes in records that someone else has dealt with, or may have, so that no worker posts them by a guess. */
 import { v7 as uuid } from 'uuid';
-import type { Verdict } from '../../workflows/contract';
+import type { Verdict, ZbIds } from '../../workflows/contract';
 import type { Enqueued } from '../capture/service';
 import type { Stores } from '../capture/stores';
 import { appendAttempts, attemptRow } from '../ledger/history';
@@ -10,7 +10,7 @@ import type { SourceRecord } from '../ledger/records';
 import type { Item, LedgerDb } from '../ledger/tables';
 import type { Settings } from '../platform/settings';
 import { timestamp, type Timestamp } from '../platform/time';
-import { enqueueForProtheus } from './enqueue';
+import { enqueueForProtheus, type AfterStoring } from './enqueue';
 import type { ProtheusService } from './service';
 import { storeVerdicts, wakeColumns } from './verdicts';
 
@@ -21,7 +21,7 @@ export interface EarlierPost {
   postedAt: Timestamp;
   reply?: string;
   /** Where the verdict does not hold it, the id that Protheus gave. */
-  ticket?: { zbFilial: string; zbId: string };
+  ids?: ZbIds;
   /** Whoever posted it has run the follow-ups of its success too. */
   followUpsDone?: boolean;
 }
@@ -35,7 +35,7 @@ export interface Imported {
 /** Each record and its outcome are stored in one commit. One that this ledger has posted itself is left as it is. */
 export function importRecords(stores: Stores, service: ProtheusService, all: readonly Imported[]): Promise<Enqueued[]> {
   const posts = new Map(all.map(({ record, post }) => [record, post]));
-  return enqueueForProtheus(stores, service, [...posts.keys()], 'always', async (tx, stored) => {
+  const afterStoring: AfterStoring = async (tx, stored) => {
     const written = new Map(
       stored.flatMap(([record, { token, outcome }]) => {
         const post = posts.get(record);
@@ -51,7 +51,8 @@ export function importRecords(stores: Stores, service: ProtheusService, all: rea
       posted.push({ item: isDuplicate ? await takePlaceOfRival(tx, item) : item, post, changes });
     }
     await storePosts(tx, stores.settings, service, posted);
-  });
+  };
+  return enqueueForProtheus(stores, service, [...posts.keys()], { mode: 'always', afterStoring });
 }
 
 /** Gives an item that is already in the ledger the outcome of an earlier POST, if `applies` says so of its locked row. */
@@ -79,10 +80,9 @@ async function storePosts(tx: LedgerDb, settings: Settings, service: ProtheusSer
   const entries = posted.map(({ item, post: { verdict, reply = null, followUpsDone }, changes, attempt }) => {
     return { service, item, verdict, followUpsDone, changes: { ...changes, attempt, retorno: reply } };
   });
-  const attempts = posted.map(({ item, post: { verdict, postedAt, reply = null, ticket }, attempt }) => {
-    const exchange = { attempt, startedAt: postedAt, durationMs: 0, status: null, verdict };
-    const row = attemptRow(item.token, 'post', exchange, { request: null, reply });
-    return ticket ? { ...row, zb_filial: ticket.zbFilial, zb_id: ticket.zbId } : row;
+  const attempts = posted.map(({ item, post: { verdict, postedAt, reply = null, ids }, attempt }) => {
+    const exchange = { attempt, startedAt: postedAt, durationMs: 0, status: null, verdict, ids };
+    return attemptRow(item.token, 'post', exchange, { request: null, reply });
   });
   await storeVerdicts(tx, settings, entries);
   await appendAttempts(tx, attempts);

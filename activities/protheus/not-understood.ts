@@ -12,7 +12,7 @@ import {
 } from '../ledger/unread-answers';
 import { mayBeRedacted, withSecretsBack } from '../platform/secrets';
 import { timestamp } from '../platform/time';
-import { isNotUnderstood, judgeReply, NOT_UNDERSTOOD, type Expected } from './reply';
+import { idsInReply, isNotUnderstood, judgeReply, NOT_UNDERSTOOD, type Expected } from './reply';
 import { expectedOf, serviceOf, type ProtheusService } from './service';
 import { judgeStoredCallback, readCallback } from './store-callback';
 import { stillMatters, storeVerdicts, wakeColumns } from './verdicts';
@@ -83,7 +83,8 @@ async function correctReply(deps: Deps, service: ProtheusService, unread: Unread
 
   return withItem(ledger, token, async (tx, item) => {
     if (item.cause !== 'outcome unknown' || !stillMatters(item, attempt, verdict)) return 0;
-    const posted = { attempt, startedAt, durationMs: 0, status, verdict };
+    const ids = idsInReply(text, expected, settings.PROTHEUS_CONTRACT);
+    const posted = { attempt, startedAt, durationMs: 0, status, verdict, ids };
     await correctAttempt(tx, id, attemptRow(token, 'post', posted, { request: null, reply: text }));
     const onLastPost = item.attempt === attempt;
     await storeVerdicts(tx, settings, [{ service, item, verdict, onLastPost, changes: wakeColumns(item) }]);

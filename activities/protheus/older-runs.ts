@@ -37,7 +37,7 @@ export async function restartOlderRun(deps: RunDeps, services: readonly Protheus
   if (token) await markToRestart(deps.ledger.db, [token]);
 }
 
-/** A verdict that came while the ledger was down is in the run's history alone. */
+/** A verdict that came while the ledger was down is in the run's history alone. Shape 1 has it as a result. */
 async function saveVerdict(deps: RunDeps, services: readonly ProtheusService[], token: string, run: WorkflowHandle) {
   const item = (await findItems(deps.ledger.db, [token])).get(token);
   if (item?.situacao !== Situacao.sending) return;

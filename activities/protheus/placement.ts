@@ -24,18 +24,23 @@ export interface Surroundings {
   /** The ledger's rows that could be this record, under any key. */
   rows: readonly Placed[];
   inLinx(parts: Parts): boolean;
+  /** LINX may have filled it since the row was posted. */
+  fiscalKeyInLinx(parts: Parts): SourceRecord['fiscalKey'];
   sameNumber(a: Parts, b: Parts): boolean;
 }
 
 /** Another row stands for this document, and no operator has said otherwise. */
 export const isSetAside = (row: Pick<Item, 'duplicate_of' | 'forced'>): boolean => !!row.duplicate_of && !row.forced;
 
+export const ownRow = ({ parts }: SourceRecord, { rows }: Surroundings): Placed | undefined =>
+  rows.find((row) => sameKey(partsOfItem(row)) === sameKey(parts));
+
 /**
  * Decides so that one document has one row that can be posted. Another key is the same document if it has the same
  * fiscal key; or, where one of them lacks that, if it has the same number and has left LINX.
  */
 export function place(record: SourceRecord, around: Surroundings, mode: EnqueueMode, now: Timestamp): Placement {
-  const own = around.rows.find((row) => sameKey(partsOfItem(row)) === sameKey(record.parts));
+  const own = ownRow(record, around);
   if (own && mayBeInProtheus(own)) {
     if (mode !== 'force') return { kind: 'protected', row: own };
     if (own.situacao === Situacao.sending && (own.expires_at ?? '') > now) return { kind: 'being posted', row: own };
@@ -47,7 +52,8 @@ export function place(record: SourceRecord, around: Surroundings, mode: EnqueueM
   const hasLeftLinx = (row: Placed) => !around.inLinx(partsOfItem(row));
   const rivals = around.rows.filter((row) => {
     if (row === own || isSetAside(row)) return false;
-    if (record.fiscalKey && row.fiscal_key) return record.fiscalKey === row.fiscal_key;
+    const fiscalKey = row.fiscal_key ?? around.fiscalKeyInLinx(partsOfItem(row));
+    if (record.fiscalKey && fiscalKey) return record.fiscalKey === fiscalKey;
     return hasSameNumber(row) && hasLeftLinx(row);
   });
   // A rival that LINX still has under another number is no earlier version of this record, and must stay in sight.

@@ -1,5 +1,5 @@
 /** Turns what Protheus sent into a verdict. "Delivered" and "refused" each need a sign; all else is unknown. */
-import { Situacao, type Cause, type Verdict } from '../../workflows/contract';
+import { Situacao, type Cause, type Verdict, type ZbIds } from '../../workflows/contract';
 import type { Exchange } from '../platform/http';
 import { parseJson } from '../platform/json';
 import type { SiteContract } from '../platform/site-contract';
@@ -7,6 +7,7 @@ import { isAlreadyRegistered, mentionsRegistered, type Expected } from './alread
 import { fieldsOf } from './fields';
 import { hasOwnWords, tellsOfCrash } from './server-failure';
 import { signsOf, type Signs } from './signs';
+import { ticketOf, type Ticket } from './ticket';
 
 export type { Expected };
 
@@ -56,10 +57,19 @@ export function judgeReply(exchange: Exchange, expected: Expected, contract: Sit
   const refusal = signs.refusal || status >= 400;
   if (!refusal && ticket.kind === 'unreadable') return unknownOutcome(NOT_UNDERSTOOD);
   if (!refusal && ticket.kind === 'ticket' && !ticket.finished) {
-    const zbFilial = contract.callback.filial === null ? '' : (ticket.filial ?? expected.filial);
-    return { situacao: Situacao.awaitingCallback, message: AWAITING, zbFilial, zbId: ticket.id };
+    return { situacao: Situacao.awaitingCallback, message: AWAITING, ...idsFor(ticket, expected, contract) };
   }
   return weigh({ ...signs, refusal }, text, expected);
+}
+
+function idsFor({ id, filial }: Ticket & { kind: 'ticket' }, expected: Expected, contract: SiteContract): ZbIds {
+  return { zbFilial: contract.callback.filial === null ? '' : (filial ?? expected.filial), zbId: id };
+}
+
+/** The ids that a reply gives, whatever its verdict. */
+export function idsInReply(text: string, expected: Expected, contract: SiteContract): ZbIds | undefined {
+  const ticket = ticketOf(fieldsOf(text), contract.reply);
+  return ticket.kind === 'ticket' ? idsFor(ticket, expected, contract) : undefined;
 }
 
 /** A callback's arrival means that processing is over, so it never gives "awaiting". */

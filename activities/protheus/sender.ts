@@ -5,6 +5,7 @@ import type { Stores } from '../capture/stores';
 import { noteOutcomes, type HoldOwner } from '../delivery/hold';
 import { turnFor, type Failure } from '../delivery/hold-rules';
 import { readGate } from '../ledger/gate';
+import { idsOf } from '../ledger/history';
 import { findItems, getItem, partsOfItem, updateItem } from '../ledger/items';
 import type { Item } from '../ledger/tables';
 import { batched } from '../platform/batched';
@@ -18,7 +19,7 @@ import type { Protheus } from './client';
 import { failureOf } from './failure';
 import type { Probe } from './probe';
 import { recordPosts, type PostResult } from './record-post';
-import { judgeReply, unreachable } from './reply';
+import { idsInReply, judgeReply, unreachable } from './reply';
 import type { RestoreGuard } from './restore-guard';
 import { expectedOf, serviceOf, type ProtheusService } from './service';
 import { safeText, standingOf } from './standing';
@@ -99,8 +100,9 @@ export class Sender {
     let item = await this.store(result);
     if (!item) return { kind: 'not in the ledger' };
     announce('recorded', item.acao, token);
-    if ('zbId' in posted.verdict) {
-      const ticket = { filial: posted.verdict.zbFilial, id: posted.verdict.zbId };
+    const ids = idsOf(posted);
+    if (ids) {
+      const ticket = { filial: ids.zbFilial, id: ids.zbId };
       const cameEarly = await matchCallbacks(deps, deps.services, { ticket, askedBy: token });
       if (cameEarly) item = await getItem(deps.ledger.db, token);
     }
@@ -169,7 +171,8 @@ export class Sender {
     await this.noteOutcome(claim, started, failure);
 
     const { status, reply } = keptReply(exchange, redact);
-    const posted: Posted = { attempt, startedAt: timestamp(started), durationMs, status, verdict };
+    const ids = exchange.kind === 'reply' ? idsInReply(exchange.text, expected, settings.PROTHEUS_CONTRACT) : undefined;
+    const posted: Posted = { attempt, startedAt: timestamp(started), durationMs, status, verdict, ids };
     return { kind: 'sent', item, token, posted, bodies: { request, reply }, general: failure?.general };
   }
 
@@ -185,7 +188,8 @@ export class Sender {
       branch: item.branch,
       startedAt: timestamp(started),
       trial,
-      failedBefore: item.failures > 0,
+      // Its earlier failures did not run. One that may have run is never repeated, so each of those counts.
+      failedBefore: item.failures > 0 && failure?.kind !== 'no verdict',
       failure,
     };
     await ledger

@@ -23,11 +23,12 @@ export async function neighbours(
   return [...new Map(rows.filter(({ acao }) => acao === service.name).map((row) => [row.token, row])).values()];
 }
 
-/** The keys that LINX has under the numbers of these keys. */
-export async function keysInLinx(stores: Stores, service: ProtheusService, keys: readonly Parts[]) {
+const byKey = (records: readonly SourceRecord[]) => new Map(records.map((record) => [sameKey(record.parts), record]));
+
+/** The records that LINX has under the numbers of these keys. Look one up by `sameKey`. */
+export async function recordsInLinx(stores: Stores, service: ProtheusService, keys: readonly Parts[]) {
   const numbers = keys.map((parts) => numberOf(service, parts).join('-'));
-  const records = numbers.length ? [...(await service.find(stores, numbers)).values()].flat() : [];
-  return new Set(records.map(({ parts }) => sameKey(parts)));
+  return byKey(numbers.length ? [...(await service.find(stores, numbers)).values()].flat() : []);
 }
 
 /**
@@ -40,12 +41,12 @@ export async function lookAround(stores: Stores, service: ProtheusService, recor
     new Set(records.map(({ parts }) => numberKey(parts))),
     new Set(records.map(({ fiscalKey }) => fiscalKey)),
   ];
-  const justRead = new Set(records.map(({ parts }) => sameKey(parts)));
+  const justRead = byKey(records);
   const rivals = (await neighbours(stores.ledger.db, service, records))
     .filter((row) => (row.fiscal_key && fiscalKeys.has(row.fiscal_key)) || numbers.has(numberKey(partsOfItem(row))))
     .map(partsOfItem)
     .filter((parts) => !justRead.has(sameKey(parts)));
-  const present = await keysInLinx(stores, service, rivals);
+  const present = await recordsInLinx(stores, service, rivals);
   const gone = new Set(rivals.map(sameKey).filter((key) => !present.has(key)));
 
   return (record: SourceRecord, rows: readonly Placed[]): Surroundings => {
@@ -53,6 +54,7 @@ export async function lookAround(stores: Stores, service: ProtheusService, recor
     return {
       rows: rows.filter((row) => row.document === document || (row.fiscal_key && row.fiscal_key === record.fiscalKey)),
       inLinx: (parts) => !gone.has(sameKey(parts)),
+      fiscalKeyInLinx: (parts) => (justRead.get(sameKey(parts)) ?? present.get(sameKey(parts)))?.fiscalKey,
       sameNumber: (a, b) => numberKey(a) === numberKey(b),
     };
   };

@@ -108,6 +108,29 @@ describe('P6 a ZB_ID that is used again', () => {
     expect(await shop.items()).toMatchObject([{ cause: 'rejected' }, { cause: 'outcome unknown' }]);
   });
 
+  test('belongs to a newer cupom whose reply had both the id and the verdict', async () => {
+    const shop = await open();
+    shop.onPost(SAME_ID);
+    await shop.send({ doc: '1' });
+    await shop.callBack(1, refusal('TES inválida'));
+    const body = { Mensagem: 'OK', ZB_FILIAL: '01SD0001', ZB_ID: SAME_ID.zbId, ZB_DATRET: '20260302' };
+    shop.onPost({ kind: 'raw', status: 200, body: JSON.stringify(body) });
+    await shop.send({ doc: '2' });
+    await shop.callBack(1);
+    expect(await situacoes(shop)).toEqual([4, 2]);
+  });
+
+  test('belongs to the POST in flight, and not to an older POST of the same cupom', async () => {
+    const shop = await open();
+    const refused = { ...SAME_ID, reject: 'x' };
+    shop.onPost(refused);
+    await shop.send({ doc: '1' });
+    await shop.callBack(1, refusal('TES inválida'));
+    await shop.capture(KEY);
+    shop.protheus.script(async ({ key }) => key && (await shop.callBack(1, refusal('Outra TES')), refused));
+    expect(await shop.deliver('1')).toMatchObject({ cause: 'rejected', mensagem: 'Outra TES' });
+  });
+
   test('is ruled out once the POST in flight has been given another', async () => {
     const shop = await open({}, HELD);
     await shop.send({ doc: '1' });

@@ -158,6 +158,7 @@ describe('P3 place', () => {
       {
         rows,
         inLinx: (parts) => rows.find(({ token }) => token === parts[3]).inLinx,
+        fiscalKeyInLinx: () => undefined,
         sameNumber: (a, b) => a[1] === b[1],
       },
       mode,

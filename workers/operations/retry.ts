@@ -1,13 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Context } from '../setup/context';
 import { audit } from '../../activities/ledger/history';
-import { itemsWith, partsOfItem } from '../../activities/ledger/items';
-import type { LedgerDb } from '../../activities/ledger/tables';
-import { sameKey } from '../../activities/platform/keys';
 import { serviceNamed } from '../../activities/services/service';
 import { mayBeInProtheus } from '../../activities/ledger/item-state';
 import { isProtheusService } from '../../activities/protheus/service';
-import type { SourceRecord } from '../../activities/ledger/records';
 import { timestamp } from '../../activities/platform/time';
 import { matchingPages, type Filter, type LedgerContext, type Listed } from './filter';
 
@@ -91,6 +87,9 @@ export async function retry(context: Context, target: Target, options: RetryOpti
 
 const actionOf = ({ actor, force }: RetryOptions) => ({ actor, action: force ? 'retry --force' : 'retry' });
 
+const stateSeen = ({ token, situacao, cause }: Pick<Listed, 'token' | 'situacao' | 'cause'>): string =>
+  [token, situacao, cause].join();
+
 async function retryPage(context: Context, acao: string, page: readonly Listed[], options: RetryOptions) {
   const { db } = context.ledger;
   const service = serviceNamed(context.services, acao);
@@ -99,16 +98,11 @@ async function retryPage(context: Context, acao: string, page: readonly Listed[]
 
   // `--force` covers the cupons that the operator saw, as they saw them: not one that a callback has settled since,
   // nor another that LINX gives under the same number.
-  const forced = new Set<SourceRecord>();
-  for (const item of options.force ? await unmoved(db, page) : []) {
-    const own = found.get(item.token)?.find(({ parts }) => sameKey(parts) === sameKey(partsOfItem(item)));
-    if (own) forced.add(own);
-  }
-  const others = [...new Set([...found.values()].flat())].filter((record) => !forced.has(record));
-  const results = [
-    ...(await service.enqueue(context, [...forced], 'force')),
-    ...(await service.enqueue(context, others, 'always')),
-  ];
+  const seen = new Set(page.map(stateSeen));
+  const records = [...new Set([...found.values()].flat())];
+  const results = await (options.force
+    ? service.enqueue(context, records, 'force', (item) => seen.has(stateSeen(item)))
+    : service.enqueue(context, records, 'always'));
   const enqueued = results.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
   await audit(db, { ...actionOf(options), acao }, [...new Set(enqueued)]);
 
@@ -117,12 +111,4 @@ async function retryPage(context: Context, acao: string, page: readonly Listed[]
     if (!items.has(item) || results.some(({ token }) => token === item.token)) return 'protected';
     return found.has(item.token) ? 'rekeyed' : 'gone';
   };
-}
-
-async function unmoved(db: LedgerDb, items: readonly Listed[]): Promise<Listed[]> {
-  const state = ({ token, situacao, cause }: Pick<Listed, 'token' | 'situacao' | 'cause'>) =>
-    [token, situacao, cause].join();
-  const tokens = items.map(({ token }) => token);
-  const current = new Set((await itemsWith(db, 'token', tokens, ['token', 'situacao', 'cause'])).map(state));
-  return items.filter((item) => current.has(state(item)));
 }

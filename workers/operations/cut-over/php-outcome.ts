@@ -35,7 +35,13 @@ export function outcomeOf(row: PhpRow, parts: Parts, settings: Settings): PhpOut
   const fit = (text: string) => cut(redacted(text, secretsOf(settings)), LONGEST_REPLY);
   const posted = (state: PhpState, verdict: Verdict): PhpOutcome => ({
     state,
-    post: { verdict, ticket, reply: reply && fit(reply.text), postedAt: postedAt(row, settings), followUpsDone: true },
+    post: {
+      verdict,
+      ids: ticket,
+      reply: reply && fit(reply.text),
+      postedAt: postedAt(row, settings),
+      followUpsDone: true,
+    },
   });
   const unknown = () => {
     const words = row.mensagem.trim() && `: ${fit(row.mensagem)}`;
