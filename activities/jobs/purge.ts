@@ -1,5 +1,5 @@
 /** Erases the personal data of what was delivered long ago. Its receipt stays: day, amount, digest, time and verdict. */
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Situacao } from '../../workflows/contract';
 import type { Service } from '../capture/service';
 import type { Stores } from '../capture/stores';
@@ -53,7 +53,7 @@ async function purgeItems(ledger: Ledger, acao: string, before: Timestamp, signa
       return done.length;
     });
     // SQLite answers without yielding, and requests in flight need their turn.
-    await breathe();
+    await nextTurn();
   }
   return purged;
 }
@@ -64,7 +64,7 @@ async function dropUnmatched(db: LedgerDb, before: Timestamp, signal?: AbortSign
     const batch = await dropUnmatchedCallbacks(db, before, BATCH);
     if (!batch) break;
     dropped += batch;
-    await breathe();
+    await nextTurn();
   }
   return dropped;
 }

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { WoskError } from './errors';
 
 /** Gives other work a turn between pages, as SQLite answers without yielding, and ends the walk when asked to. */
@@ -8,6 +8,6 @@ export async function* paced<T>(pages: AsyncIterable<T>, signal: AbortSignal | u
       throw new WoskError('Stopped before the end. What was done is kept, and it is safe to repeat.');
     }
     yield page;
-    await breathe();
+    await nextTurn();
   }
 }

@@ -4,7 +4,7 @@ import { reviewDiscrepancies, verifyNewDeliveries } from '../../activities/proth
 import { protheusCupomFiscal as service } from '../../activities/services/protheus-cupom-fiscal';
 import { sampleCupom } from '../../sandbox/linx/samples';
 import { markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
-import { dismiss } from '../../workers/operations/dismiss';
+import { dismissItem } from '../../workers/operations/dismiss';
 import { until } from '../support/until';
 import { useShop } from './shop';
 
@@ -66,7 +66,7 @@ test('P14 a discrepancy goes when it heals, and a dismissed one returns only wit
   expect(await listed(shop)).toEqual([]);
 
   await changeTo(90);
-  await dismiss(shop.ledger, (await shop.item('1')).token, { actor: 'ana', reason: 'acertado à mão' });
+  await dismissItem(shop.context, (await shop.item('1')).token, { actor: 'ana', reason: 'acertado à mão' });
   expect([(await changeTo(90)).counts.differing, await listed(shop)]).toEqual([0, []]);
   expect((await changeTo(80)).counts.differing).toBe(1);
 });

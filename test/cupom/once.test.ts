@@ -1,7 +1,11 @@
+import { currentHolds } from '../../activities/delivery/hold';
 import { claimAll } from '../../activities/protheus/claim';
 import { revisionOf } from '../../activities/protheus/standing';
 import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
+import { sampleCupom } from '../../sandbox/linx/samples';
 import { markClienteIntegrado, markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
+import { dismissItem } from '../../workers/operations/dismiss';
+import { retry } from '../../workers/operations/retry';
 import { until } from '../support/until';
 import { CPF, OTHER_CPF, useShop } from './shop';
 
@@ -76,6 +80,31 @@ test('D1 --force waits for the POST in flight', async () => {
   expect(await shop.item('1')).toMatchObject({ situacao: 0, forced: 1 });
 });
 
+test('P3 retry --force leaves alone a cupom that is delivered while it waits', async () => {
+  const shop = await open();
+  let answer;
+  shop.protheus.script(({ key }) => key && new Promise((resolve) => (answer = resolve)));
+  const sending = shop.send({ doc: '1' });
+  await until(() => answer);
+  const item = await shop.item('1');
+  const transactions = jest.spyOn(shop.ledger, 'transaction');
+  const forcing = retry(shop.context, { item }, { actor: 'ana', force: true });
+  await until(() => transactions.mock.calls.length > 1).finally(() => transactions.mockRestore());
+  answer(undefined);
+  await sending;
+  expect(await forcing).toMatchObject({ enqueued: 0, protected: 1 });
+  expect(await shop.item('1')).toMatchObject({ situacao: 2, forced: 0 });
+});
+
+test('D6 cupons that were only unreachable before still count towards a hold', async () => {
+  const shop = await open();
+  await shop.sell({ doc: '1' }, { doc: '2' });
+  await shop.ledger.db.updateTable('wosk_queue').set({ failures: 1 }).execute();
+  shop.onPost({ kind: 'drop' });
+  for (const doc of ['1', '2']) await shop.deliver(doc);
+  expect(await currentHolds(shop.ledger.db, 'protheus')).toMatchObject([{ kind: 'no verdict' }]);
+});
+
 test("P4 a sender's death after the claim is an unknown outcome, until Protheus shows the cupom", async () => {
   const shop = await open();
   await shop.sell({ doc: '1' });
@@ -87,6 +116,17 @@ test("P4 a sender's death after the claim is an unknown outcome, until Protheus 
   await markCupomIntegrado(shop.linx, { doc: '1' });
   expect(await shop.recheck()).toEqual(['1']);
   expect([(await shop.deliver('1')).situacao, shop.protheus.postsOf('1')]).toEqual([2, 0]);
+});
+
+test.each([
+  [{}, 'still open'],
+  [{ VIEW_CUPOM_INTEGRADO: 'none' }, 'error'],
+])('an unknown outcome is dismissed only where no view could settle it: %j', async (env, outcome) => {
+  const shop = await open(env);
+  shop.onPost({ kind: 'drop' });
+  const { token } = await shop.send({ doc: '1' });
+  expect(await dismissItem(shop.context, token, { actor: 'ana', reason: 'Consta no Protheus' })).toBe(outcome);
+  expect((await shop.capture(KEY)).items).toMatchObject([{ outcome: 'protected' }]);
 });
 
 test('D2 a rejection is final until the source changes, and holds up no other cupom', async () => {
@@ -176,6 +216,34 @@ test('P3 of two keys that LINX holds for one sale, only the newer is sent', asyn
   expect((await shop.cycle()).enqueued).toBe(0);
   for (const cliente of [OTHER_CPF, CPF]) await shop.deliver('1', cliente);
   expect(shop.protheus.requests.flatMap(({ body }) => body?.LQ_CLIENTE ?? [])).toEqual([CPF]);
+});
+
+describe('P3 while LINX shows a sale under both its keys, the corrected one is a duplicate', () => {
+  const LQ_KEYNFCE = '3'.repeat(44);
+  async function sendCorrected(shop) {
+    const posts = shop.protheus.postsOf('1');
+    const { header } = sampleCupom({ doc: '1', cliente: OTHER_CPF, header: { LQ_KEYNFCE, ...stamped(2) } });
+    await shop.linx.db.insertInto(TABLE.header).values(header).execute();
+    await shop.cycle();
+    expect((await shop.deliver('1', OTHER_CPF)).cause).toBe('duplicate');
+    expect(shop.protheus.postsOf('1')).toBe(posts);
+  }
+
+  test('of one that another program posted', async () => {
+    const shop = await open();
+    await markClienteIntegrado(shop.linx, [CPF, OTHER_CPF]);
+    await shop.write({ doc: '1', cliente: CPF, header: { LQ_KEYNFCE, CAPTURADO_ISNAPP: 1 } });
+    await markCupomIntegrado(shop.linx, { doc: '1', cliente: CPF });
+    await sendCorrected(shop);
+  });
+
+  test('of one that was delivered before it had its LQ_KEYNFCE', async () => {
+    const shop = await open();
+    await markClienteIntegrado(shop.linx, [CPF, OTHER_CPF]);
+    await shop.send({ doc: '1', cliente: CPF, header: { LQ_KEYNFCE: null } });
+    await shop.run(`UPDATE ${TABLE.header} SET LQ_KEYNFCE = '${LQ_KEYNFCE}'`);
+    await sendCorrected(shop);
+  });
 });
 
 test.each([

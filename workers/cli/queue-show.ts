@@ -21,7 +21,9 @@ function nextStep({ item, destination, stoppedBy, discrepancies }: ItemStory): s
     cycle: `Mend the origin of the troca in LINX, then: ${retry}`,
     duplicate: `It was not sent. If it is the same sale as the other cupom: ${dismiss}. If not, mend it in LINX, then: ${retry}`,
   };
-  if (item.dismissed_at) return `Nothing: it was dismissed. To send it after all: ${retry}`;
+  if (item.dismissed_at) {
+    return `Nothing: it was dismissed. To send it after all: ${retry}${item.cause === 'outcome unknown' ? ' --force' : ''}`;
+  }
   if (discrepancies.some(({ dismissed_at }) => !dismissed_at)) {
     return `Check it in Protheus, then: ${dismiss}. Only if Protheus lacks it: ${retry} --force`;
   }

@@ -42,9 +42,12 @@ export async function dismissItem(context: Stores & Pick<Context, 'services'>, t
   const seen = await getItem(ledger.db, token);
   const hasOpenOne = (await discrepanciesOf(ledger.db, token)).some(({ dismissed_at }) => !dismissed_at);
   if (seen.situacao === Situacao.success && !hasOpenOne) await storeDiscrepancies(context, seen);
+  // Without a view of Protheus, only a person can see that it has a record of unknown outcome.
+  const service = serviceNamed(context.services, seen.acao);
+  const hasView = isProtheusService(service) && !!protheusView(service, context.settings);
   return withItem(ledger, token, async (tx, item): Promise<ItemDismissed> => {
     const { kind } = stateOf(item);
-    const isError = kind === 'failed' && !item.dismissed_at;
+    const isError = !item.dismissed_at && (kind === 'failed' || (kind === 'outcome unknown' && !hasView));
     if (isError) await updateItem(tx, item, { dismissed_at: timestamp() });
     const discrepancies = await dismissDiscrepancies(tx, token);
     if (!isError && !discrepancies) return kind === 'failed' || kind === 'delivered' ? 'nothing' : 'still open';

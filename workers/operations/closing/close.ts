@@ -2,7 +2,7 @@
  * Closes a period. LINX and the ledger each add up their own sales, by branch and day, and only a day whose sums
  * disagree is gone through cupom by cupom. It stores the discrepancies that it finds, and sends nothing.
  */
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import Big from 'big.js';
 import { isEqual, sumBy } from 'es-toolkit';
 import type { Stores } from '../../../activities/capture/stores';
@@ -88,7 +88,7 @@ export async function closePeriod(stores: Stores, period: Period, options: Close
     const listed = findings.filter((finding) => room[standingOf(finding)]-- > 0);
     days.push({ branch: one.branch, day: one.day, ...examined, counts, findings: listed });
     // SQLite answers without yielding, and the panel shares its process with the deliveries.
-    await breathe();
+    await nextTurn();
   }
 
   const last = await lastReconciliation(db, service.name);
@@ -123,7 +123,7 @@ async function sumPeriod(stores: Stores, period: Period): Promise<Summed[]> {
       at(group.spelled.branch, group.day).inLinx.push(group);
     }
     for (const day of days) {
-      await breathe();
+      await nextTurn();
       for (const sums of await sumDelivered(ledger, service.name, day, period.branch)) {
         at(sums.branch, day).inLedger.push(sums);
       }
