@@ -11,6 +11,7 @@ import { epochOf, timestamp } from '../platform/time';
 import { findBehind } from './behind';
 import { importRecords } from './import';
 import { runsOf } from './lost-runs';
+import { isSetAside } from './placement';
 import { unknownOutcome } from './reply';
 import { labelOf, type ProtheusService } from './service';
 import { storeVerdicts, wakeColumns } from './verdicts';
@@ -82,7 +83,10 @@ async function markUnknown(
     for await (const page of itemPages(ledger.db, { acao: service.name, situacao, until }, ['partes'])) {
       const tokens = page.filter((item) => mayHaveGone(labelOf(service, partsOfItem(item)))).map(({ token }) => token);
       count += await ledger.transaction(async (tx) => {
-        const items = [...(await findItems(tx, tokens, ledger)).values()].filter((item) => !mayBeInProtheus(item));
+        // A duplicate shares its label with the row that stands for its sale, and that row is the one that is posted.
+        const items = [...(await findItems(tx, tokens, ledger)).values()].filter(
+          (item) => !mayBeInProtheus(item) && !isSetAside(item),
+        );
         const entries = items.map((item) => ({ service, item, verdict: MAY_HAVE_GONE, changes: wakeColumns(item) }));
         return (await storeVerdicts(tx, settings, entries)).length;
       });
