@@ -5,7 +5,7 @@ import { CompiledQuery, Kysely, MysqlDialect, sql, type LogConfig, type SelectQu
 import { codeOf, WoskError } from '../platform/errors';
 import { mysqlOptions } from '../platform/mysql';
 import { openSqlite, sqliteDialect } from '../platform/sqlite';
-import { migrate, missingMigrations } from './migrations';
+import { ledgerIdIfAny, migrate, missingMigrations } from './migrations';
 import type { LedgerDb } from './tables';
 
 export type Engine = 'sqlite' | 'mysql';
@@ -14,8 +14,13 @@ export type Engine = 'sqlite' | 'mysql';
 const RACES = ['ER_LOCK_DEADLOCK', 'ER_LOCK_WAIT_TIMEOUT', 'ER_DUP_ENTRY'];
 /** Longer than InnoDB's 50 s wait for a lock. */
 const SILENCE_MS = 120_000;
-export const NOT_MIGRATED =
-  'LEDGER_URL holds no ledger of this release. Check it, or start "wosk worker", which migrates it.';
+
+/** `ledgerId` is that of an earlier release's ledger, or null where there is no ledger at all. */
+export class NotMigrated extends WoskError {
+  constructor(readonly ledgerId: string | null) {
+    super('LEDGER_URL holds no ledger of this release. Check it, or start "wosk worker", which migrates it.');
+  }
+}
 
 export class Ledger {
   constructor(
@@ -71,7 +76,7 @@ export async function openLedger(url: string, options: LedgerOptions = {}): Prom
     : await connectToMysql(url, options);
   try {
     if (await missingMigrations(ledger.db, ledger.engine)) {
-      if (!options.migrate) throw new WoskError(NOT_MIGRATED);
+      if (!options.migrate) throw new NotMigrated(await ledgerIdIfAny(ledger.db, ledger.engine));
       await migrate(ledger);
     }
     return ledger;
@@ -82,7 +87,7 @@ export async function openLedger(url: string, options: LedgerOptions = {}): Prom
 }
 
 function onSqlite(file: string, { migrate, log }: LedgerOptions): Ledger {
-  if (!migrate && !existsSync(file)) throw new WoskError(NOT_MIGRATED);
+  if (!migrate && !existsSync(file)) throw new NotMigrated(null);
   const database = openSqlite(file, { fileMustExist: !migrate });
   // A claim that a power cut undoes is a cupom posted twice.
   database.pragma('synchronous = FULL');

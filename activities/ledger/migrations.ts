@@ -63,3 +63,9 @@ export async function ledgerIdentity(db: LedgerDb): Promise<LedgerIdentity> {
   if (!identity) throw new WoskError('The ledger has lost the identity row of wosk_state.');
   return identity;
 }
+
+/** Every release keeps it in the same place. */
+export async function ledgerIdIfAny(db: LedgerDb, engine: Engine): Promise<string | null> {
+  const hasState = (await tableNames(db, engine)).includes('wosk_state');
+  return hasState ? ((await readState<LedgerIdentity>(db, 'identity'))?.id ?? null) : null;
+}

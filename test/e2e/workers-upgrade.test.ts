@@ -138,6 +138,12 @@ async function leaveWorkUnfinished(release) {
     expect({ status, failed: stdout.includes('FAILED') }).toEqual({ status: 0, failed: false });
   });
 
+  test('wosk doctor knows the ledger that it has yet to migrate', async () => {
+    const { stdout } = await stack.wosk('doctor');
+    expect(stdout).toContain('of an earlier release');
+    expect(stdout).toContain('The namespace is bound to no other ledger');
+  });
+
   test('the migration keeps every item, attempt and audit line, and both pauses', async () => {
     await stack.startWorker();
     const now = await backUp(stack.ledger.db);

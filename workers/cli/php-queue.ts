@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Stores } from '../../activities/capture/stores';
-import { NOT_MIGRATED, openLedger } from '../../activities/ledger/ledger';
+import { NotMigrated, openLedger } from '../../activities/ledger/ledger';
 import { openLinx } from '../../activities/linx/linx';
 import { messageOf } from '../../activities/platform/errors';
 import { SERVICES } from '../../activities/services';
@@ -44,7 +44,7 @@ export async function withStoresToRead<T>(work: (stores: Stores) => Promise<T>):
   const empty = () => openLedger('sqlite::memory:', { migrate: true });
   const linx = await blaming('LINX_URL', openLinx(settings.LINX_URL ?? ''));
   const ledger = await (settings.LEDGER_URL ? openLedger(settings.LEDGER_URL) : empty()).catch((error) => {
-    const reason = messageOf(error) === NOT_MIGRATED ? 'holds no ledger yet' : `cannot be read (${messageOf(error)})`;
+    const reason = error instanceof NotMigrated ? 'holds no ledger yet' : `cannot be read (${messageOf(error)})`;
     warn(`LEDGER_URL ${reason}, so the ledger is taken as empty.`);
     return empty();
   });

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { currentHolds } from '../../activities/delivery/hold';
-import { messageOf } from '../../activities/platform/errors';
-import { NOT_MIGRATED, openLedger, type Ledger } from '../../activities/ledger/ledger';
+import { NotMigrated, openLedger, type Ledger } from '../../activities/ledger/ledger';
 import { ledgerIdentity } from '../../activities/ledger/migrations';
 import { readMonitor } from '../../activities/ledger/monitor';
 import { isPaused } from '../../activities/ledger/state';
@@ -33,8 +32,9 @@ export async function examineLedger(exam: Examination, settings: Settings, servi
     try {
       found.ledger = await openLedger(LEDGER_URL);
     } catch (thrown) {
-      if (messageOf(thrown) !== NOT_MIGRATED) throw thrown;
-      found.id = null;
+      if (!(thrown instanceof NotMigrated)) throw thrown;
+      found.id = thrown.ledgerId;
+      if (found.id) return warning('The ledger is of an earlier release.', 'The first worker of this one migrates it.');
       return warning('LEDGER_URL holds no ledger of this release yet.', '"wosk start-date" or a worker creates it.');
     }
     found.id = (await ledgerIdentity(found.ledger.db)).id;
