@@ -1,7 +1,5 @@
 /** The ledger is right, so a record whose run was cancelled, terminated or lost gets a new one. */
-import { WorkflowNotFoundError } from '@temporalio/client';
-import { Attribute, Signal, Situacao, TaskQueue, tokenIn } from '../../workflows/contract';
-import { readBehind } from '../ledger/claim-count';
+import { Attribute, Situacao, TaskQueue, tokenIn } from '../../workflows/contract';
 import { markToRestart } from '../ledger/due';
 import { tokensWithFollowUps } from '../ledger/follow-ups';
 import { isClosed } from '../ledger/item-state';
@@ -11,6 +9,7 @@ import { paced } from '../platform/paced';
 import { timestamp } from '../platform/time';
 import { isOlderRun, restartOlderRun, type RunDeps } from './older-runs';
 import type { ProtheusService } from './service';
+import { shownBy, wakeStaleRuns, type Shown } from './stale-runs';
 
 /** Temporal lists a run this long after it has started or closed, at worst. */
 const LISTING_LAG_MS = 5000;
@@ -23,13 +22,13 @@ export const runsOf = ({ name }: ProtheusService): string =>
 /** Marks them for the dispatcher, which starts no run where the last one already agrees with the ledger. */
 export async function restartLostRuns(deps: RunDeps, service: ProtheusService, signal?: AbortSignal) {
   const { db } = deps.ledger;
-  /** Their workflow ids, by token. */
-  async function runsWhere(filter: string): Promise<Map<string, string>> {
-    const runs = new Map<string, string>();
+  /** By token. */
+  async function runsWhere(filter: string): Promise<Map<string, Shown>> {
+    const runs = new Map<string, Shown>();
     for await (const run of deps.temporal.workflow.list({ query: `${runsOf(service)} AND ${filter}` })) {
       // A Reset can bring back a run of an earlier release at any time.
       if (run.status.name === 'RUNNING' && isOlderRun(run)) await restartOlderRun(deps, [service], run);
-      else runs.set(tokenIn(run.workflowId), run.workflowId);
+      else runs.set(tokenIn(run.workflowId), shownBy(run));
     }
     return runs;
   }
@@ -57,21 +56,6 @@ export async function restartLostRuns(deps: RunDeps, service: ProtheusService, s
   const tokens = [...lost].filter((token) => !running.has(token));
   await markToRestart(db, tokens);
   await writeState(db, state, started);
-  await endRunsWithoutRow(deps, running);
+  await wakeStaleRuns(deps, running, timestamp(started - LISTING_LAG_MS));
   return tokens.length;
-}
-
-/** A restored ledger lacks the rows of newer runs. Such a run ends, and says why, once it is told to look. */
-async function endRunsWithoutRow({ ledger, temporal }: RunDeps, running: ReadonlyMap<string, string>): Promise<void> {
-  // Until it is settled, this may be a stray copy of the ledger that has those rows.
-  if (await readBehind(ledger.db)) return;
-  const known = new Set((await itemsWith(ledger.db, 'token', [...running.keys()], ['token'])).map((row) => row.token));
-  for (const [token, workflowId] of running) {
-    if (known.has(token)) continue;
-    try {
-      await temporal.workflow.getHandle(workflowId).signal(Signal.recheck);
-    } catch (error) {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
-    }
-  }
 }

@@ -154,3 +154,11 @@ test('a service that was removed leaves no live Schedule, and one that another w
   await until(async () => expect(await live('LojaVendedor')).toEqual([]) ?? true, 20_000);
   expect(await live('LojaCfopCaracteristica')).toHaveLength(4);
 });
+
+test('a run that was not told of its verdict, as a stalled worker stored it, comes to agree with the ledger', async () => {
+  await stack.sell({ doc: '000900', cliente: '900' });
+  const item = await stack.cupomReaches('000900', 3);
+  const run = await rests(stack.run(item));
+  await stack.ledger.db.updateTable('wosk_queue').set({ situacao: 2 }).where('token', '=', item.token).execute();
+  await showsDelivered(run);
+});
