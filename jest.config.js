@@ -16,4 +16,6 @@ module.exports = {
     '^protobufjs/ext/protojson$': protojson,
   },
   testTimeout: 60_000,
+  // Most tests wait for a server or a timer, so even two cores keep this many busy.
+  maxWorkers: 3,
 };
