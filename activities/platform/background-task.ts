@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { safeMessage } from './errors';
+import { timerMs } from './time';
 
 export interface TaskOptions {
   name: string;
@@ -25,7 +26,7 @@ export class BackgroundTask {
     private readonly options: TaskOptions,
   ) {
     if (options.everyMs === undefined) return;
-    const timer = setInterval(this.request, options.everyMs).unref();
+    const timer = setInterval(this.request, timerMs(options.everyMs)).unref();
     options.stopping.addEventListener('abort', () => clearInterval(timer));
   }
 

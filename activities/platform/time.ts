@@ -47,3 +47,6 @@ export const ageOf = (time: Timestamp): string => span(Date.now() - epochOf(time
 export function backoff(failures: number, first: number, most: number): number {
   return Math.min(most, first * 2 ** Math.max(0, failures - 1));
 }
+
+/** Node takes a timer of more than 24 days for one of a millisecond, so a longer wait is cut to that many days. */
+export const timerMs = (ms: number): number => Math.min(ms, 2 ** 31 - 1);

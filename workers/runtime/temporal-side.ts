@@ -4,6 +4,7 @@ import { Client } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
 import type { WorkerContext } from '../../activities';
 import { messageOf, WoskError } from '../../activities/platform/errors';
+import { timerMs } from '../../activities/platform/time';
 import { findBehind } from '../../activities/protheus/behind';
 import { isProtheusService } from '../../activities/protheus/service';
 import { accessRefused, isRegistered, register } from '../setup/registration';
@@ -120,6 +121,6 @@ export class TemporalSide {
   }
 
   private pause(ms: number): Promise<void> {
-    return sleep(ms, undefined, { signal: this.stopping }).catch(() => undefined);
+    return sleep(timerMs(ms), undefined, { signal: this.stopping }).catch(() => undefined);
   }
 }
