@@ -18,6 +18,8 @@ import type { ProtheusService } from './service';
 /** Other processes and commands only write to the ledger, so it is looked at this often. */
 const POLL_MS = 500;
 const COMPARE_MS = 30_000;
+/** Starting a run takes the processor, so the record whose place it fills is given this long to get on the wire. */
+const HEAD_START_MS = 15;
 
 /** How many runs may be on their way to Protheus's threads, so that those never wait for Temporal. */
 export const runsAhead = (threads: number): number => Math.max(24, 2 * threads);
@@ -60,7 +62,7 @@ export class ProtheusDelivery {
     this.checker = new Checker({ ...deps, lastHeldAt: () => dispatcher.lastHeldAt });
     this.sender = new Sender({
       ...{ ...deps, protheus, probe, hold, guard },
-      onTurnTaken: () => admission.admitNext(),
+      onTurnTaken: () => void setTimeout(() => admission.admitNext(), HEAD_START_MS),
       onHeld: () => void (dispatcher.lastHeldAt = Date.now()),
       onRecorded: () => this.tasks?.callbacks.request(),
     });

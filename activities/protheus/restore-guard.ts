@@ -6,8 +6,10 @@ import { ledgerIdentity } from '../ledger/migrations';
 import { safeMessage } from '../platform/errors';
 import { readNote, writeNote } from './namespace-note';
 
-/** Temporal is asked, and told, at most this often. */
+/** An answer of Temporal serves for this long, and Temporal is told at most this often. */
 const GAP_MS = 2000;
+/** An answer this old is renewed meanwhile, so that a steady flow of POSTs never waits for one. */
+const RENEW_MS = 1500;
 const DEADLINE_MS = 10_000;
 
 /** Keeps the namespace's count of claims in step with the ledger's, so that a restored or copied ledger is noticed. */
@@ -27,8 +29,12 @@ export class RestoreGuard {
 
   /** Compares the two counts, unless that was done a moment ago, and marks a ledger that is behind. */
   async compare(): Promise<void> {
-    if (Date.now() - this.askedAt < GAP_MS) return;
-    await (this.asking ??= this.ask().finally(() => (this.asking = undefined)));
+    const age = Date.now() - this.askedAt;
+    if (age < RENEW_MS) return;
+    const asking = (this.asking ??= this.ask().finally(() => (this.asking = undefined)));
+    // If a renewal fails, the answer soon runs out, and the next caller meets that failure.
+    if (age < GAP_MS) asking.catch(() => undefined);
+    else await asking;
   }
 
   /**
@@ -41,6 +47,7 @@ export class RestoreGuard {
   }
 
   async close(): Promise<void> {
+    await this.asking?.catch(() => undefined);
     await this.tell();
     clearTimeout(this.nextTelling);
   }
