@@ -129,6 +129,13 @@ test('P14: a cupom that Protheus lacks is not green in the overview, its list or
   expect(body).not.toContain('já tem este registro');
 });
 
+test("the overview links to the Web UI's list of cupons alone", async () => {
+  const links = [...(await get('/painel')).body.matchAll(/workflows\?query=([^"]+)/g)];
+  expect(links.map(([, query]) => decodeURIComponent(query))).toEqual([
+    expect.stringMatching(/TaskQueue = .*wosk-protheus.* AND WoskService = .*ProtheusCupomFiscal/),
+  ]);
+});
+
 test('no button is offered for what it would refuse', async () => {
   await insertCupons(context.linx, [{ header: sampleCupom({ doc: '000002' }).header }]);
   await seedCupons(context, [{ doc: '000001', state: UNKNOWN }]);

@@ -11,6 +11,7 @@ import { serviceNamed } from '../../activities/services/service';
 import { WorkflowId, type Destination } from '../../workflows/contract';
 import { LISTED, type LedgerContext, type Listed } from './filter';
 import { saleOf } from './item-rows';
+import { runUrl } from './web-ui';
 
 /** One link of the chain that holds an item back. `item` is missing where the ledger does not have it. */
 export interface Link {
@@ -50,7 +51,6 @@ export async function itemStory(context: LedgerContext, token: string, namespace
     findTroubles(context, [service]),
   ]);
   const workflowId = isProtheusService(service) ? workflowIdOf(service, item) : WorkflowId.illi(item.acao);
-  const path = ['namespaces', namespace, 'workflows', workflowId].map(encodeURIComponent).join('/');
   return {
     item,
     sale: saleOf(service, item),
@@ -62,7 +62,7 @@ export async function itemStory(context: LedgerContext, token: string, namespace
     canRelease: releaseOutcome(context.services, item) === 'released',
     discrepancies,
     workflowId,
-    runUrl: `${context.settings.TEMPORAL_UI_URL.replace(/\/+$/, '')}/${path}`,
+    runUrl: runUrl(context.settings, namespace, workflowId),
   };
 }
 

@@ -17,6 +17,8 @@ export interface ServiceView {
   troubles: Trouble[];
   hours: Hour[];
   reconciliation?: Reconciliation;
+  /** Where each record has a run of its own. */
+  runsUrl?: string;
 }
 
 const SHOWN: SituacaoName[] = ['success', 'pending', 'sending', 'error', 'suspended', 'awaitingCallback'];
@@ -103,7 +105,7 @@ function serviceTag([gravest]: readonly Trouble[]): Html {
   return html`<span class="tag ${toneOf(gravest)}">${label}</span>`;
 }
 
-function serviceCard({ status, troubles, hours }: ServiceView): Html {
+function serviceCard({ status, troubles, hours, runsUrl }: ServiceView): Html {
   const { service, counts, capture, oldest, followUps, dismissed } = status;
   const figures = SHOWN.map((name) => {
     const [count, situacao] = [counts[name], Situacao[name]];
@@ -131,6 +133,7 @@ function serviceCard({ status, troubles, hours }: ServiceView): Html {
       ['Atraso da fila', counts.pending ? span(status.lagMs) : 'nenhum'],
       ['Última captura', capture.finishedAt ? `há ${ageOf(capture.finishedAt)}` : 'ainda não houve'],
       ['Aberto mais antigo', oldest && html`<a href="${itemLink(oldest)}">há ${ageOf(oldest.data)}</a>`],
+      ['Execuções', runsUrl && html`<a href="${runsUrl}" rel="noreferrer">Ver no Temporal</a>`],
       ['Baixas a fazer no LINX', followUps > 0 && number(followUps)],
       [
         'Erros dispensados',

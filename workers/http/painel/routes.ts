@@ -9,7 +9,9 @@ import { lastReconciliation } from '../../../activities/jobs/reconcile/result';
 import { safeMessage } from '../../../activities/platform/errors';
 import { Refusal } from '../../../activities/platform/refusal';
 import { tokensOf } from '../../../activities/platform/settings';
+import { isProtheusService } from '../../../activities/protheus/service';
 import { itemStory } from '../../operations/item-story';
+import { runsUrl } from '../../operations/web-ui';
 import { lastDay } from '../../operations/last-day';
 import type { Context } from '../../setup/context';
 import { requireToken } from '../auth';
@@ -79,6 +81,7 @@ export function painel(
         troubles: troubles.filter((trouble) => affects(trouble, service)),
         hours: await lastDay(db, service.name),
         reconciliation: await lastReconciliation(db, service.name),
+        runsUrl: isProtheusService(service) ? runsUrl(context.settings, namespace, service) : undefined,
       })),
     );
     const inUse = views.filter(({ service, status }) => worker.services.includes(service) || status.capture.finishedAt);
