@@ -11,6 +11,7 @@ import type { Item, LedgerDb } from '../ledger/tables';
 import type { Settings } from '../platform/settings';
 import { timestamp, type Timestamp } from '../platform/time';
 import { enqueueForProtheus, type AfterStoring } from './enqueue';
+import { isSetAside } from './placement';
 import type { ProtheusService } from './service';
 import { storeVerdicts, wakeColumns } from './verdicts';
 
@@ -48,7 +49,11 @@ export function importRecords(stores: Stores, service: ProtheusService, all: rea
       const isDuplicate = item.duplicate_of && !written.has(item.duplicate_of);
       // Only what is still open needs a run.
       const changes = { wake_at: isClosed(verdictColumns(post.verdict)) ? null : timestamp() };
-      posted.push({ item: isDuplicate ? await takePlaceOfRival(tx, item) : item, post, changes });
+      const placed = isDuplicate ? await takePlaceOfRival(tx, item) : item;
+      // Its sale has gone under another key. As an unknown outcome it would invite a forced POST.
+      const staysDuplicate =
+        isDuplicate && isSetAside(placed) && verdictColumns(post.verdict).cause === 'outcome unknown';
+      if (!staysDuplicate) posted.push({ item: placed, post, changes });
     }
     await storePosts(tx, stores.settings, service, posted);
   };

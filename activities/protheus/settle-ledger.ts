@@ -5,7 +5,7 @@ import type { Stores } from '../capture/stores';
 import { clearBehind, completeSince } from '../ledger/claim-count';
 import { audit } from '../ledger/history';
 import { mayBeInProtheus } from '../ledger/item-state';
-import { findItems, itemPages, partsOfItem } from '../ledger/items';
+import { findItems, itemPages, itemsWith, partsOfItem } from '../ledger/items';
 import { chunks } from '../platform/lists';
 import { epochOf, timestamp } from '../platform/time';
 import { findBehind } from './behind';
@@ -48,7 +48,9 @@ export async function settleLedger(
         service,
         [...records].map((record) => ({ record, post })),
       );
-      unknown += results.filter(({ outcome }) => outcome === 'enqueued').length;
+      const tokens = results.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
+      const imported = await itemsWith(ledger.db, 'token', tokens, ['situacao', 'cause']);
+      unknown += imported.filter(mayBeInProtheus).length;
     }
   }
   await ledger.transaction(async (tx) => {

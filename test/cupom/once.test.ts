@@ -1,5 +1,7 @@
 import { currentHolds } from '../../activities/delivery/hold';
 import { claimAll } from '../../activities/protheus/claim';
+import { importRecords } from '../../activities/protheus/import';
+import { unknownOutcome } from '../../activities/protheus/reply';
 import { revisionOf } from '../../activities/protheus/standing';
 import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
 import { sampleCupom } from '../../sandbox/linx/samples';
@@ -195,6 +197,14 @@ describe.each([
     await shop.capture(KEY);
     expect((await shop.deliver('1', OTHER_CPF)).cause).toBe('duplicate');
     expect(shop.protheus.postsOf('1')).toBe(1);
+  });
+
+  test('stays a duplicate when a restore makes its number one that may have been posted', async () => {
+    const { shop, item } = await corrected();
+    const [record] = (await protheusCupomFiscal.reread(shop.context, [item])).get(item.token);
+    const post = { verdict: unknownOutcome('restaurado'), postedAt: item.data };
+    await importRecords(shop.context, protheusCupomFiscal, [{ record, post }]);
+    expect((await shop.deliver('1', OTHER_CPF)).cause).toBe('duplicate');
   });
 
   test("is sent once the old key's callback refuses it, and the two do not swap back", async () => {
