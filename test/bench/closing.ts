@@ -51,7 +51,7 @@ async function seed({ linx, ledger }) {
     token: `printf('00000000-0000-7000-8000-%012d', n)`, acao: `'ProtheusCupomFiscal'`, chave, search: chave,
     partes: `json_array(${Object.values(key)})`, situacao: `iif(${REFUSED}, 4, 2)`, cause: `iif(${REFUSED}, 'rejected', null)`,
     data_adicionado: time, data: time, digest: `'digest'`, version: 1, failures: 0, released: 0, forced: 0, branch: filial,
-    document: doc, day, amount, sent_day: day, sent_amount: amount, sent_digest: `'digest'`,
+    document: doc, day, amount, sent_day: day, sent_amount: amount, sent_digest: `iif(${CHANGED}, 'another', null)`,
   };
   await fill(ledger.db, 'wosk_queue', item, `not ${GAP}`);
   await writeState(ledger.db, 'receipts/ProtheusCupomFiscal', true);
