@@ -16,7 +16,7 @@ export function callbackCandidates(db: LedgerDb, { ticket, receivedSince }: Call
     )
     .innerJoin('wosk_queue as q', 'q.token', 'a.token')
     .select(['c.id', 'c.body', 'c.received_at', 'c.zb_filial', 'a.token', 'a.attempt', 'a.started_at'])
-    .select(['q.acao', 'q.branch', 'q.situacao'])
+    .select(['q.acao', 'q.branch', 'q.situacao', 'q.cause', 'q.data'])
     .where('c.token', 'is', null);
   if (ticket) query = query.where('c.zb_filial', '=', ticket.filial).where('c.zb_id', '=', ticket.id);
   if (receivedSince) query = query.where('c.received_at', '>=', receivedSince);

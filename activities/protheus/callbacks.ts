@@ -63,9 +63,13 @@ function newestOwner(candidates: readonly Candidate[], clockErrorMs: number): Ca
 const sharesIds = (owner: Candidate, branch: string | null): boolean =>
   branch === owner.branch || owner.zb_filial !== owner.branch;
 
-/** The id's last known owner no longer waits for it, and a later POST, whose reply was lost, may have been given it. */
+/** A callback that was put off may be matched only after its owner's wait has run out. */
+const cameInTime = ({ situacao, cause, data, received_at }: Candidate): boolean =>
+  situacao === Situacao.awaitingCallback || (cause === 'outcome unknown' && data > received_at);
+
+/** The id's last known owner no longer waited for it, and a later POST, whose reply was lost, may have been given it. */
 async function mayBeOfLostReply({ ledger }: Deps, services: readonly string[], owner: Candidate): Promise<boolean> {
-  if (owner.situacao === Situacao.awaitingCallback || owner.situacao === Situacao.success) return false;
+  if (cameInTime(owner) || owner.situacao === Situacao.success) return false;
   const { branch, started_at: from, received_at: to } = owner;
   return anyPostWithoutReply(ledger.db, services, { branch, from, to });
 }

@@ -1,4 +1,5 @@
 import { matchCallbacks } from '../../activities/protheus/callbacks';
+import { expire } from '../../activities/protheus/record-post';
 import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
 import { markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
 import { until } from '../support/until';
@@ -129,6 +130,17 @@ describe('P6 a ZB_ID that is used again', () => {
     await shop.capture(KEY);
     shop.protheus.script(async ({ key }) => key && (await shop.callBack(1, refusal('Outra TES')), refused));
     expect(await shop.deliver('1')).toMatchObject({ cause: 'rejected', mensagem: 'Outra TES' });
+  });
+
+  test('is not suspected of a callback that came in time, however late that is matched', async () => {
+    const shop = await open({}, HELD);
+    await shop.send({ doc: '1' });
+    shop.protheus.script(async ({ key }) => key && (await shop.callBack(1), { kind: 'drop' }));
+    await shop.send({ doc: '2' });
+    await shop.expire();
+    await expire(shop.context, protheusCupomFiscal, (await shop.item('1')).token);
+    await matchAgain(shop);
+    expect(await situacoes(shop)).toEqual([2, 4]);
   });
 
   test('is ruled out once the POST in flight has been given another', async () => {
