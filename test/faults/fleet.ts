@@ -11,11 +11,7 @@ interface Member {
   ready?: boolean;
   /** It was told to stop. */
   dismissed?: boolean;
-  wasFrozen?: boolean;
 }
-
-/** The SDK gives workflow code five seconds, and cuts it short if a freeze falls inside them. Node may then exit. */
-const CUT_SHORT_BY_THE_SDK = 'async hook stack has become corrupted';
 
 /** Real `wosk worker` processes, each started again when it ends, as a service manager would. */
 export class Fleet {
@@ -77,7 +73,6 @@ export class Fleet {
       await this.onDeath(child.pid);
       log.append(`worker ${child.pid} ended with ${signal ?? status} ${errors}`);
       if (signal === 'SIGKILL' || member.dismissed) continue;
-      if (member.wasFrozen && errors.includes(CUT_SHORT_BY_THE_SDK)) continue;
       this.lastError = errors.trim();
       if (member.ready) this.crashes.push(`a worker ended by itself with ${signal ?? status}: ${this.lastError}`);
       await sleep(500);

@@ -2,8 +2,8 @@ import {
   DefaultLogger,
   makeTelemetryFilterString,
   Runtime,
-  Worker,
   type NativeConnection,
+  type Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
 import type { Logger } from 'pino';
@@ -16,6 +16,7 @@ import { isProtheusService } from '../../activities/protheus/service';
 import { HEARTBEAT_TIMEOUT_MS, TaskQueue } from '../../workflows/contract';
 import type { Role } from '../setup/roles';
 import { WORKFLOW_BUNDLE } from './bundle';
+import { UntimedWorker } from './untimed-worker';
 
 /** Sends the SDK's own lines to our log. The process decides what a signal does. */
 export function installRuntime(log: Logger): void {
@@ -120,7 +121,7 @@ export async function createWorkers(
   const workers: Worker[] = [];
   for (const queue of queuesOf(context, roles, deliveries)) {
     try {
-      workers.push(await Worker.create({ ...shared, ...queue }));
+      workers.push(await UntimedWorker.create({ ...shared, ...queue }));
     } catch (error) {
       const code = queue.workflowBundle ? ` from ${WORKFLOW_BUNDLE}, which "npm run build" writes` : '';
       throw new WoskError(`Could not start the worker of ${queue.taskQueue}${code}: ${messageOf(error)}`);

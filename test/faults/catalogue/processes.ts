@@ -59,7 +59,6 @@ const freezeWhen =
     const pid = await aim(world, `freeze when ${step}`);
     const frozen = [...world.fleet.members].find(({ child }) => child.pid === pid);
     if (!frozen) return false;
-    frozen.wasFrozen = true;
     // A frozen worker may hold a lock on the ledger, and so stop the other one too.
     await world.disturbing('worker', () => world.pause(FREEZE_MS)).finally(() => frozen.child.kill('SIGCONT'));
     return true;
