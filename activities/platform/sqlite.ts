@@ -21,7 +21,6 @@ export function openSqlite(file: string, options: Database.Options = {}): Databa
   const database = new Database(file, { timeout: BUSY_MS, ...options });
   // The file keeps its mode, so only who may create it sets that. Opening it to look then writes nothing.
   if (!options.fileMustExist) useWal(database);
-  database.pragma('cache_size = -65536');
   return database;
 }
 

@@ -22,6 +22,7 @@ export async function lookUps({ wosk, url, context, startWorker }, rows) {
     allItems: page('/painel/itens'),
     errors: page('/painel/itens?situacao=4'),
     errorsAsCsv: page('/painel/itens.csv?situacao=4'),
+    retryForm: page('/painel/reenvio?situacao=4&cause=rejected'),
     oneBranch: page('/painel/itens?filial=01SD0007'),
     discrepancies: page('/painel/itens?situacao=divergentes'),
   };
