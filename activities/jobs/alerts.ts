@@ -74,7 +74,7 @@ export class Alerts {
     });
     this.checks = [...this.checks, troubles].slice(-CONFIRMING_CHECKS);
     if (ALERT_WEBHOOK_URL) await this.tellNews(ALERT_WEBHOOK_URL);
-    if (troubles.length) this.wellChecks = 0;
+    if (this.checks.some((check) => check.length)) this.wellChecks = 0;
     else if (HEARTBEAT_URL && this.wellChecks++ % CHECKS_PER_HEARTBEAT === 0) {
       if (!(await this.call('HEARTBEAT_URL', { method: 'GET', url: HEARTBEAT_URL }))) this.wellChecks = 0;
     }

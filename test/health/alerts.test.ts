@@ -64,6 +64,16 @@ describe('with a ledger and a webhook', () => {
     expect(receiver.heartbeats).toBe(4);
   });
 
+  test('one check that falls in a gap of a trouble, as during a retry, sends no heartbeat', async () => {
+    await pause(true);
+    await check();
+    await pause(false);
+    await check(1);
+    await pause(true);
+    await check();
+    expect(receiver.heartbeats).toBe(0);
+  });
+
   test('when the worker that alerted dies, the next repeats nothing and tells of the recovery', async () => {
     await pause(true);
     await check();
