@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { useShop } from './shop';
 
 const openShop = useShop();
@@ -26,4 +27,19 @@ test('another worker stores it as the history has it', async () => {
   const shop = await openShop();
   await shop.anotherWorker().recorder.record(await refusedDuringOutage(shop));
   expect(await shop.item('000001')).toMatchObject({ cause: 'rejected', mensagem: 'Vendedora *** bloqueada' });
+});
+
+test('few verdicts wait for a slow commit, however quickly Protheus answers', async () => {
+  const shop = await openShop({ PROTHEUS_CONCURRENCY: '1' });
+  await shop.sell(...Array.from({ length: 12 }, (_, i) => ({ doc: String(i + 1) })));
+  const { recorder, advance } = shop.anotherWorker();
+  const { store } = recorder;
+  recorder.store = (result) => sleep(300).then(() => store(result));
+  const unrecorded = [];
+  shop.protheus.script(async ({ key }) => {
+    if (key) unrecorded.push((await shop.items()).filter(({ situacao }) => situacao === 1).length);
+  });
+  await Promise.all((await shop.items()).map(({ token }) => advance(token)));
+  expect(unrecorded).toHaveLength(12);
+  expect(Math.max(...unrecorded)).toBeLessThanOrEqual(3);
 });
