@@ -22,18 +22,20 @@ export async function storeFindings(db: LedgerDb, acao: string, kind: Discrepanc
       await db.deleteFrom('wosk_discrepancy').where('kind', '=', kind).where('token', 'in', healed).execute();
     }
     if (found.length) await db.replaceInto('wosk_discrepancy').values(found).execute();
-    // An absence has no digest. It stays the same difference while time changes what can be said of it.
-    for (const [token, old] of stored) {
-      const { detail, digest } = findings.get(token) ?? old;
-      if (digest || detail === old.detail) continue;
-      await db
-        .updateTable('wosk_discrepancy')
-        .set({ detail })
-        .where('kind', '=', kind)
-        .where('token', '=', token)
-        .execute();
-    }
+    for (const old of stored.values()) await rewordAbsence(db, kind, old, findings.get(old.token));
   }
+}
+
+/** An absence has no digest. It stays the same difference, and keeps its dismissal, when more can be said of it. */
+async function rewordAbsence(
+  db: LedgerDb,
+  kind: Discrepancy['kind'],
+  old: Difference & { token: string },
+  now?: Difference,
+) {
+  if (!now || now.digest || now.detail === old.detail) return;
+  const row = db.updateTable('wosk_discrepancy').where('kind', '=', kind).where('token', '=', old.token);
+  await row.set({ detail: now.detail }).execute();
 }
 
 export async function dropDiscrepancies(db: LedgerDb, tokens: readonly string[]): Promise<void> {

@@ -1,4 +1,3 @@
-import { groupBy } from '../platform/lists';
 import { cut } from '../platform/text';
 import { timestamp } from '../platform/time';
 import type { FollowUp, LedgerDb } from './tables';
@@ -12,16 +11,8 @@ export async function registerFollowUps(tx: LedgerDb, all: readonly { token: str
 
 const unfinished = (db: LedgerDb) => db.selectFrom('wosk_follow_up').where('due_at', 'is not', null);
 
-export function unfinishedFollowUps(db: LedgerDb, token: string): Promise<FollowUp[]> {
-  return unfinished(db).selectAll().where('token', '=', token).execute();
-}
-
-/** The same for several items, by token. */
-export async function unfinishedFollowUpsOf(db: LedgerDb, tokens: readonly string[]) {
-  return groupBy(
-    await unfinished(db).select(['token', 'name']).where('token', 'in', tokens).execute(),
-    ({ token }) => token,
-  );
+export function unfinishedFollowUps(db: LedgerDb, tokens: readonly string[]): Promise<FollowUp[]> {
+  return unfinished(db).selectAll().where('token', 'in', tokens).execute();
 }
 
 /** The items that have a follow-up left. */

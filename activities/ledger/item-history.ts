@@ -8,7 +8,7 @@ export async function itemHistory(db: LedgerDb, token: string, most: number) {
     ofItem.selectAll().orderBy('id', 'desc').limit(most).execute(),
     ofItem.select(db.fn.countAll<number>().as('count')).executeTakeFirstOrThrow(),
     db.selectFrom('wosk_audit').selectAll().where('token', '=', token).orderBy('id', 'desc').limit(most).execute(),
-    unfinishedFollowUps(db, token),
+    unfinishedFollowUps(db, [token]),
   ]);
   return {
     attempts: attempts.reverse(),

@@ -1,5 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
+/** How long a batch waits for more calls, where a shared query or commit is worth more than an instant answer. */
+export const GATHER_MS = 25;
+
 interface Call<In, Out> {
   input: In;
   resolve(output: Out): void;

@@ -5,7 +5,7 @@ import { isClosed, mayBeInProtheus, stateOf } from '../ledger/item-state';
 import { findItems, partsOfItem, updateItems, type Changes } from '../ledger/items';
 import type { Ledger } from '../ledger/ledger';
 import type { Item } from '../ledger/tables';
-import { batched, batchedLookUp } from '../platform/batched';
+import { batched, batchedLookUp, GATHER_MS } from '../platform/batched';
 import { epochOf, timestamp } from '../platform/time';
 import { assess, GONE, hasObstacle, leftLinx, type Assessment, type Obstacle } from './assess';
 import { matchCallbacks } from './callbacks';
@@ -16,8 +16,6 @@ import { serviceOf, type ProtheusService } from './service';
 import { revisionOf, Standings } from './standing';
 
 const CHANGED = { kind: 'changed' } as const;
-/** Checks wait this long to share their queries. */
-const GATHER_MS = 25;
 
 export interface CheckerDeps extends Stores {
   services: readonly ProtheusService[];

@@ -9,7 +9,7 @@ import { serviceOf, type ProtheusService } from './service';
 /** Runs one of the site's statements for a delivered item. A crash can repeat the statement, but never a POST. */
 export async function runFollowUp(stores: Stores, services: readonly ProtheusService[], token: string, name: string) {
   const { ledger, linx, settings } = stores;
-  const followUp = (await unfinishedFollowUps(ledger.db, token)).find((row) => row.name === name);
+  const followUp = (await unfinishedFollowUps(ledger.db, [token])).find((row) => row.name === name);
   const item = (await findItems(ledger.db, [token])).get(token);
   if (!followUp || !item) return;
   const { definition, keyColumns } = serviceOf(services, item);

@@ -6,15 +6,13 @@ import { dropNewsOfDelivery } from '../ledger/due';
 import { idsOf } from '../ledger/history';
 import { findItems } from '../ledger/items';
 import type { Item } from '../ledger/tables';
-import { batched } from '../platform/batched';
+import { batched, GATHER_MS } from '../platform/batched';
 import { announce, type Telemetry } from '../platform/telemetry';
 import { EARLY_CALLBACK_WAIT_MS, matchCallbacks } from './callbacks';
 import { recordPosts, type PostResult } from './record-post';
 import type { ProtheusService } from './service';
 import { Standings } from './standing';
 
-/** Verdicts wait this long to share a commit. Meanwhile the next record gets on the wire. */
-const GATHER_MS = 25;
 /** For each of Protheus's threads. A worker's death loses the verdicts that wait, so their number is capped. */
 const MOST_WAITING_VERDICTS = 2;
 

@@ -41,7 +41,7 @@ async function lastRunAgrees(
     if (state.kind === 'failed') {
       return status.name === 'FAILED' && typedSearchAttributes.get(Attribute.cause) === state.cause;
     }
-    return status.name === 'COMPLETED' && !(await unfinishedFollowUps(db, item.token)).length;
+    return status.name === 'COMPLETED' && !(await unfinishedFollowUps(db, [item.token])).length;
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return false;
     throw error;

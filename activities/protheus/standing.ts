@@ -1,11 +1,12 @@
 /** What a workflow may know of its item: no name, document or customer code. */
 import type { OpenState, Standing } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
-import { unfinishedFollowUpsOf } from '../ledger/follow-ups';
+import { unfinishedFollowUps } from '../ledger/follow-ups';
 import { lastZbIds } from '../ledger/history';
 import { stateOf } from '../ledger/item-state';
 import type { Item } from '../ledger/tables';
 import { batchedLookUp } from '../platform/batched';
+import { groupBy } from '../platform/lists';
 import type { Settings } from '../platform/settings';
 import { displayTime, epochOf } from '../platform/time';
 import { masked } from './masking/mask';
@@ -27,7 +28,9 @@ export class Standings {
 
   constructor(private readonly deps: Stores & { services: readonly ProtheusService[] }) {
     const { db } = deps.ledger;
-    this.followUpsOf = batchedLookUp((tokens: string[]) => unfinishedFollowUpsOf(db, tokens));
+    this.followUpsOf = batchedLookUp(async (tokens: string[]) =>
+      groupBy(await unfinishedFollowUps(db, tokens), ({ token }) => token),
+    );
     this.lastZbIdOf = batchedLookUp((tokens: string[]) => lastZbIds(db, tokens));
   }
 

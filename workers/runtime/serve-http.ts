@@ -1,5 +1,5 @@
 import { BackgroundTask } from '../../activities/platform/background-task';
-import { batched } from '../../activities/platform/batched';
+import { batched, GATHER_MS } from '../../activities/platform/batched';
 import { WoskError } from '../../activities/platform/errors';
 import { announce } from '../../activities/platform/telemetry';
 import { matchCallbacks } from '../../activities/protheus/callbacks';
@@ -17,8 +17,6 @@ import type { ProcessContext, TemporalSide } from './temporal-side';
 
 /** However many customers the shops register, they cause at most one capture cycle in this time. */
 const TRIGGER_GAP_MS = 1000;
-/** Callbacks that are stored wait this long to be matched together. */
-const GATHER_MS = 25;
 
 /** Without the http role only `/healthz` and `/metrics` are served, and only if given a port of their own. */
 export async function serveHttp(context: ProcessContext, temporal: TemporalSide, inbound: boolean) {
