@@ -52,15 +52,22 @@ test('P6 an early callback that is put off behind another POST is waited for', a
 
 test('P6 callbacks that are matched together count in the order in which they came', async () => {
   const shop = await open({}, HELD);
-  for (const doc of ['1', '2']) await shop.send({ doc });
+  for (const doc of ['1', '2', '3']) await shop.send({ doc });
   const callback = (id, body) => ({ filial: '01SD0001', id: `00000000${id}`, body: JSON.stringify(body) });
-  const callbacks = [callback(1, { Mensagem: 'OK' }), callback(2, refusal('TES')), callback(1, refusal('tarde'))];
-  await storeCallbacks(shop.context, callbacks);
-  expect(await matchCallbacks(shop.context, [protheusCupomFiscal])).toEqual({ applied: 3, putOff: [] });
+  const OK = { Mensagem: 'OK' };
+  await storeCallbacks(shop.context, [
+    callback(1, OK),
+    callback(2, refusal('TES')),
+    callback(3, refusal('TES')),
+    callback(3, OK),
+    callback(1, refusal('tarde')),
+  ]);
+  expect(await matchCallbacks(shop.context, [protheusCupomFiscal])).toEqual({ applied: 5, putOff: [] });
   const news = { wake_at: expect.any(String), wake_signal: 'callback' };
   expect(await shop.items()).toMatchObject([
     { situacao: 2, ...news },
     { cause: 'rejected', ...news },
+    { situacao: 2, wake_at: news.wake_at },
   ]);
 });
 
