@@ -158,6 +158,18 @@ test('keeps what was posted of a cupom that has changed or left LINX, and posts 
   expect((await items())[0].sent_amount).toBe('7.00');
 });
 
+test('keeps the amount and the day that PHP sent, even where LINX has changed them with no new stamp', async () => {
+  const worth = (n, LQ_VLRTOT) => cupom(n, { header: { LQ_VLRTOT } });
+  await imported(
+    await history(
+      { captured: worth(1, '7.00'), now: worth(1, '5.00') },
+      { captured: worth(2, '7.00'), now: cupom(2, { day: '2026-03-03', header: { LQ_VLRTOT: '7.00' } }) },
+    ),
+  );
+  const sent = { sent_amount: '7.00', sent_day: '2026-03-02' };
+  expect(await items()).toMatchObject([sent, sent]);
+});
+
 test('runs no follow-up again for what PHP delivered', async () => {
   await imported(await history(sample(1)), { env: { SQL_CUPOM_ECOMMERCE: 'SELECT :filial, :doc, :serie' } });
   expect([await states(), await world.rows('wosk_follow_up')]).toEqual([['1: 2'], []]);

@@ -13,6 +13,7 @@ import { paced } from '../../../activities/platform/paced';
 import type { Timestamp } from '../../../activities/platform/time';
 import { matchCallbacks } from '../../../activities/protheus/callbacks';
 import { importOutcome, importRecords, type EarlierPost } from '../../../activities/protheus/import';
+import { saleColumns } from '../../../activities/protheus/receipts';
 import { cupomRecord, protheusCupomFiscal as service } from '../../../activities/services/protheus-cupom-fiscal';
 import { Situacao } from '../../../workflows/contract';
 import { ID_NOT_FOUND, outcomeOf, PHP_STATES, type PhpOutcome, type PhpState } from './php-outcome';
@@ -203,9 +204,17 @@ class ImportRun {
 /** LINX's record, unless it has since changed or left. The ledger then keeps PHP's, and can tell the discrepancy. */
 function recordAsPosted(found: PhpRecord): SourceRecord | undefined {
   const { key, current, captured } = found;
-  if (current && !hasChanged(found)) return current;
   const content = 'content' in captured ? captured.content : undefined;
+  const hasOtherSale = current && content && differInSale(content, current.content);
+  if (current && !hasChanged(found) && !hasOtherSale) return current;
   return cupomRecord(current?.parts ?? key.split('-'), content);
+}
+
+/** Other fields may differ only in how PHP read them. The closing needs the day and the amount as they were sent. */
+function differInSale(phpContent: string, linxContent: string): boolean {
+  const saleIn = (content: string) => saleColumns(service, service.definition.source.parse(content));
+  const [php, linx] = [saleIn(phpContent), saleIn(linxContent)];
+  return (['day', 'amount'] as const).some((column) => php[column] !== null && php[column] !== linx[column]);
 }
 
 type Known = Pick<Item, (typeof KNOWN)[number]>;
