@@ -212,6 +212,7 @@ function recordAsPosted(found: PhpRecord): SourceRecord | undefined {
 
 /** Other fields may differ only in how PHP read them. The closing needs the day and the amount as they were sent. */
 function differInSale(phpContent: string, linxContent: string): boolean {
+  if (phpContent === linxContent) return false;
   const saleIn = (content: string) => saleColumns(service, service.definition.source.parse(content));
   const [php, linx] = [saleIn(phpContent), saleIn(linxContent)];
   return (['day', 'amount'] as const).some((column) => php[column] !== null && php[column] !== linx[column]);

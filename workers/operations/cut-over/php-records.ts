@@ -2,9 +2,7 @@ import type { Service } from '../../../activities/capture/service';
 import type { Stores } from '../../../activities/capture/stores';
 import type { SourceRecord } from '../../../activities/ledger/records';
 import { isObject, parseJson } from '../../../activities/platform/json';
-import type { Settings } from '../../../activities/platform/settings';
 import { parseDate } from '../../../activities/platform/typed-date';
-import { isProtheusService } from '../../../activities/protheus/service';
 import type { PhpContent } from '../../../activities/services/php-content';
 import { phpContentReader } from '../../../activities/services/php-history';
 import type { PhpRow } from './php-queue';
@@ -14,8 +12,6 @@ export interface PhpRecord {
   row: PhpRow;
   key: string;
   current?: SourceRecord;
-  /** The site lacks the views of some of `current`'s lines. */
-  partlyRead?: boolean;
   captured: PhpContent | { problem: string };
 }
 
@@ -52,11 +48,6 @@ export async function phpRecords(stores: Stores, service: Service, rows: readonl
     const conteudo = parseJson(storedText(row.conteudo));
     const problem = row.conteudo.trim() ? 'conteudo não é um objeto JSON' : 'conteudo vazio';
     const captured = isObject(conteudo) ? read(conteudo, current?.content) : { problem };
-    return { row, key, current, captured, partlyRead: current && isPartlyRead(service, current, stores.settings) };
+    return { row, key, current, captured };
   });
-}
-
-function isPartlyRead(service: Service, { content }: SourceRecord, settings: Settings): boolean {
-  if (!isProtheusService(service)) return false;
-  return !!service.definition.isPartlyRead?.(service.definition.source.parse(content), settings);
 }

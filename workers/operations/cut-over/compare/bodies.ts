@@ -1,4 +1,6 @@
-import type { Mapped, Service } from '../../../../activities/capture/service';
+import type { Service } from '../../../../activities/capture/service';
+import type { Settings } from '../../../../activities/platform/settings';
+import { isProtheusService } from '../../../../activities/protheus/service';
 import { Situacao } from '../../../../workflows/contract';
 import { hasChanged, type PhpRecord } from '../php-records';
 import { differences, type Difference } from './differences';
@@ -7,7 +9,7 @@ import { isGarbled, wordingOf, type Finding } from './findings';
 const START_OF_CONTEUDO = 60;
 
 /** Would we send the same? Both bodies come from the service's `map`, so only what was read can make them differ. */
-export function compareBodies(service: Service, record: PhpRecord): Finding[] {
+export function compareBodies(service: Service, record: PhpRecord, settings: Settings): Finding[] {
   const { row, captured, current } = record;
   if ('problem' in captured) {
     return [{ kind: 'unreadable', subject: captured.problem, php: row.conteudo.slice(0, START_OF_CONTEUDO) }];
@@ -18,14 +20,15 @@ export function compareBodies(service: Service, record: PhpRecord): Finding[] {
   // ILLI is sent the new version. Protheus keeps the old one, and someone must know that.
   const isBooked = service.destination === 'protheus' && row.situacao === String(Situacao.success);
   const explain = ({ field: subject, php, ours }: Difference): Finding => {
-    if (record.partlyRead && subject.endsWith('.length') && !ours) return { kind: 'no view', subject, php, ours };
+    const lacksLines = subject.endsWith('.length') && !ours;
+    if (lacksLines && isPartlyRead(service, current.content, settings)) return { kind: 'no view', subject, php, ours };
     if (differInCharset(php, ours)) return { kind: 'charset', subject, php, ours };
     if (!changed) return { kind: 'different', subject, php, ours };
     if (isBooked) return { kind: 'changed after delivery', subject, php, ours };
     return { kind: 'changed', php: { [subject]: php }, ours: { [subject]: ours } };
   };
   return [
-    ...betweenMapped(service.map(captured.content), service.map(current.content)).map(explain),
+    ...betweenBodies(service, captured.content, current.content).map(explain),
     ...captured.unknownFields.map((subject): Finding => ({ kind: 'unknown field', subject })),
     ...captured.departures.map(({ rule, field, php, ours }): Finding => ({
       kind: 'departure',
@@ -36,7 +39,15 @@ export function compareBodies(service: Service, record: PhpRecord): Finding[] {
   ];
 }
 
-function betweenMapped(php: Mapped, ours: Mapped): Difference[] {
+/** Whether the site lacks the views of some of this record's lines. */
+function isPartlyRead(service: Service, content: string, settings: Settings): boolean {
+  if (!isProtheusService(service)) return false;
+  return !!service.definition.isPartlyRead?.(service.definition.source.parse(content), settings);
+}
+
+function betweenBodies(service: Service, phpContent: string, ourContent: string): Difference[] {
+  if (phpContent === ourContent) return [];
+  const [php, ours] = [service.map(phpContent), service.map(ourContent)];
   if ('body' in php && 'body' in ours) return differences(php.body, ours.body);
   const [phpProblem, ourProblem] = [php, ours].map((mapped) => ('problem' in mapped ? mapped.problem : undefined));
   if (phpProblem && ourProblem) return [];

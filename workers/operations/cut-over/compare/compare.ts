@@ -47,7 +47,7 @@ export async function compare(
   for await (const page of queue.pages(filter)) {
     const records = await phpRecords(stores, service, page);
     for (const record of records) {
-      bodies.add(record.key, compareBodies(service, record));
+      bodies.add(record.key, compareBodies(service, record, stores.settings));
       if (hasVerdict(record.row)) replies.add(record.key, judgeAgain(stores, service, record, samples));
     }
     for (const { key, findings } of await compareHolds(stores, service, records)) holds.add(key, findings);
