@@ -29,9 +29,21 @@ function readings(pieces: readonly string[], count: number): Parts[] {
   );
 }
 
+/** A key has about ten readings, so the unlikely ones are tried only for the keys that the plain one does not find. */
 export async function findRecords(options: FlaggedViewOptions, reader: LinxReader, typed: readonly string[]) {
+  const plainly = await findAs(options, reader, typed, (pieces, count) => [pieces.slice(0, count)]);
+  const missing = typed.filter((key) => !plainly.has(key));
+  return new Map([...plainly, ...(await findAs(options, reader, missing, readings))]);
+}
+
+async function findAs(
+  options: FlaggedViewOptions,
+  reader: LinxReader,
+  typed: readonly string[],
+  read: typeof readings,
+) {
   const columns = options.key.slice(0, PARTS_IN_SQL);
-  const starts = typed.flatMap((key) => readings(key.split('-'), columns.length));
+  const starts = typed.flatMap((key) => read(key.split('-'), columns.length));
   const namesOf = (parts: Parts): string[] =>
     parts
       .map((_, i) =>
