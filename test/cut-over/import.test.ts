@@ -164,10 +164,11 @@ test('keeps the amount and the day that PHP sent, even where LINX has changed th
     await history(
       { captured: worth(1, '7.00'), now: worth(1, '5.00') },
       { captured: worth(2, '7.00'), now: cupom(2, { day: '2026-03-03', header: { LQ_VLRTOT: '7.00' } }) },
+      { captured: worth(3, '7.0000000000000009'), now: worth(3, '7.00') },
     ),
   );
   const sent = { sent_amount: '7.00', sent_day: '2026-03-02' };
-  expect(await items()).toMatchObject([sent, sent]);
+  expect(await items()).toMatchObject([sent, sent, sent]);
 });
 
 test('runs no follow-up again for what PHP delivered', async () => {

@@ -1,4 +1,5 @@
 /** Imports the cupons of PHP's queue. Whatever Protheus may have is stored before anything that is to be posted. */
+import Big from 'big.js';
 import { chunk, uniqBy } from 'es-toolkit';
 import type { Stores } from '../../../activities/capture/stores';
 import { forgetFlagged, MOST_LISTED, type ListedSale, type Tally } from '../../../activities/jobs/reconcile/result';
@@ -215,7 +216,10 @@ function differInSale(phpContent: string, linxContent: string): boolean {
   if (phpContent === linxContent) return false;
   const saleIn = (content: string) => saleColumns(service, service.definition.source.parse(content));
   const [php, linx] = [saleIn(phpContent), saleIn(linxContent)];
-  return (['day', 'amount'] as const).some((column) => php[column] !== null && php[column] !== linx[column]);
+  // PHP's driver may spell a `float` with noise in its last digits.
+  const toCentavos = (amount: string | null) => amount && new Big(amount).toFixed(2);
+  const dayDiffers = php.day !== null && php.day !== linx.day;
+  return dayDiffers || (php.amount !== null && toCentavos(php.amount) !== toCentavos(linx.amount));
 }
 
 type Known = Pick<Item, (typeof KNOWN)[number]>;
