@@ -109,8 +109,13 @@ function afterFailure(streaks: Streaks, outcome: Outcome, failure: Failure, poli
   const branch = failure.general ? null : outcome.branch;
   const { kind, reason, words } = failure;
   const longer = (streak?: Streak): Streak => ({
-    ...{ since: streak?.since ?? timestamp(now), failures: (streak?.failures ?? 0) + 1, hold: streak?.hold },
-    ...{ kind, reason, words, branch },
+    since: streak?.since ?? timestamp(now),
+    failures: (streak?.failures ?? 0) + 1,
+    hold: streak?.hold,
+    kind,
+    reason,
+    words,
+    branch,
   });
   const isLongEnough = ({ failures }: Streak) => failures >= policy.failuresToHold || kind === 'login refused';
   const held = (streak: Streak, starts: boolean, earlier?: Hold): Streak => {

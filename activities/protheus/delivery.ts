@@ -64,7 +64,12 @@ export class ProtheusDelivery {
     this.checker = new Checker({ ...deps, lastHeldAt: () => dispatcher.lastHeldAt });
     this.recorder = new Recorder({ ...deps, onRecorded: () => this.tasks?.callbacks.request() });
     this.sender = new Sender({
-      ...{ ...deps, protheus, probe, hold, guard, recorder: this.recorder },
+      ...deps,
+      protheus,
+      probe,
+      hold,
+      guard,
+      recorder: this.recorder,
       onTurnTaken: () => void setTimeout(() => admission.admitNext(), HEAD_START_MS),
       onHeld: () => void (dispatcher.lastHeldAt = Date.now()),
     });
