@@ -1,8 +1,8 @@
 import Database from 'better-sqlite3';
+import { chunk } from 'es-toolkit';
 import { Kysely, MysqlDialect, sql } from 'kysely';
 import { WoskError } from '../activities/platform/errors';
 import { asPhpJson } from '../activities/platform/json';
-import { chunks } from '../activities/platform/lists';
 import { mysqlOptions } from '../activities/platform/mysql';
 import { sqliteDialect } from '../activities/platform/sqlite';
 import type { SampleCupom, SampleRow } from './linx/samples';
@@ -76,7 +76,7 @@ export async function writePhpQueue(url: string, rows: readonly PhpQueueRow[]): 
       data_adicionado: data,
       data,
     }));
-    for (const chunk of chunks(values, 200)) await db.insertInto('wosk_queue').values(chunk).execute();
+    for (const some of chunk(values, 200)) await db.insertInto('wosk_queue').values(some).execute();
   } finally {
     await db.destroy();
   }

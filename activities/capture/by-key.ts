@@ -1,7 +1,7 @@
+import { chunk } from 'es-toolkit';
 import type { Stores } from './stores';
 import { WoskError } from '../platform/errors';
 import { audit } from '../ledger/history';
-import { chunks } from '../platform/lists';
 import type { Enqueued, Service } from './service';
 
 export interface KeyCapture {
@@ -30,14 +30,14 @@ export async function captureByKey(
 ): Promise<KeyCapture> {
   checkKeys(service, keys);
   const result: KeyCapture = { items: [], missing: [] };
-  for (const chunk of chunks([...new Set(keys)], 500)) {
-    const found = await service.find(stores, chunk);
+  for (const some of chunk([...new Set(keys)], 500)) {
+    const found = await service.find(stores, some);
     const items = await service.enqueue(stores, [...new Set([...found.values()].flat())], force ? 'force' : 'always');
     const tokens = items.filter(({ outcome }) => outcome === 'enqueued').map(({ token }) => token);
     const action = force ? 'capture --force' : 'capture';
     await audit(stores.ledger.db, { actor, action, acao: service.name }, tokens);
     result.items.push(...items);
-    result.missing.push(...chunk.filter((key) => !found.has(key)));
+    result.missing.push(...some.filter((key) => !found.has(key)));
   }
   return result;
 }

@@ -1,8 +1,8 @@
 /** What the closing reads from the ledger, and what it keeps there. */
+import { chunk } from 'es-toolkit';
 import { sql, type Insertable } from 'kysely';
 import { Situacao } from '../../workflows/contract';
 import { addDays, type Day, type DayRange } from '../platform/days';
-import { chunks } from '../platform/lists';
 import { LARGEST_AMOUNT, MILLION, readSaleSums, SALE_SUMS } from '../platform/sale-sums';
 import { ledgerTime } from '../platform/time';
 import type { Ledger } from './ledger';
@@ -92,7 +92,7 @@ export async function itemsOfDay(ledger: Ledger, acao: string, day: Day, branche
 export async function discrepanciesAmong(db: LedgerDb, tokens: readonly string[]) {
   const query = db.selectFrom('wosk_discrepancy').selectAll();
   const pages = [];
-  for (const chunk of chunks(tokens, 500)) pages.push(await query.where('token', 'in', chunk).execute());
+  for (const some of chunk(tokens, 500)) pages.push(await query.where('token', 'in', some).execute());
   return pages.flat();
 }
 

@@ -1,7 +1,7 @@
 /** How many items stand where. Each count reads one range of the state index, which is quicker than grouping it all. */
+import { chunk } from 'es-toolkit';
 import { sql } from 'kysely';
 import { Situacao, type Cause } from '../../workflows/contract';
-import { chunks } from '../platform/lists';
 import type { Timestamp } from '../platform/time';
 import type { Item, LedgerDb } from './tables';
 
@@ -100,7 +100,7 @@ export async function countCaptured(db: LedgerDb, captured: Captured) {
   const all = db.selectFrom('wosk_queue').select(columns).select(counted(db)).groupBy(columns);
   const queries =
     'tokens' in captured
-      ? chunks(captured.tokens, 500).map((tokens) => all.where('token', 'in', tokens))
+      ? chunk(captured.tokens, 500).map((tokens) => all.where('token', 'in', tokens))
       : Object.values(Situacao).map((situacao) => {
           const range = all.where('acao', '=', captured.acao).where('situacao', '=', situacao);
           // A scheduled cycle may have got to a record first, so older items count for as long as they move.

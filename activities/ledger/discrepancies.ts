@@ -1,4 +1,4 @@
-import { chunks } from '../platform/lists';
+import { chunk } from 'es-toolkit';
 import { timestamp } from '../platform/time';
 import type { Discrepancy, LedgerDb } from './tables';
 
@@ -10,7 +10,7 @@ export type Findings = ReadonlyMap<string, Difference | undefined>;
 /** Lists what differs, and drops what has healed. A dismissal stands for as long as the difference is the same. */
 export async function storeFindings(db: LedgerDb, acao: string, kind: Discrepancy['kind'], findings: Findings) {
   const ofKind = db.selectFrom('wosk_discrepancy').select(['token', 'digest', 'detail']).where('kind', '=', kind);
-  for (const tokens of chunks([...findings.keys()], 500)) {
+  for (const tokens of chunk([...findings.keys()], 500)) {
     const stored = new Map((await ofKind.where('token', 'in', tokens).execute()).map((row) => [row.token, row]));
     const healed = tokens.filter((token) => stored.has(token) && !findings.get(token));
     const found = tokens.flatMap((token) => {
@@ -89,8 +89,8 @@ export async function dismissedAmong(
   const differing = [...findings.keys()].filter((token) => findings.get(token));
   const dismissed = db.selectFrom('wosk_discrepancy').select(['token', 'digest']).where('dismissed_at', 'is not', null);
   const tokens = new Set<string>();
-  for (const chunk of chunks(differing, 500)) {
-    const rows = await dismissed.where('kind', '=', kind).where('token', 'in', chunk).execute();
+  for (const some of chunk(differing, 500)) {
+    const rows = await dismissed.where('kind', '=', kind).where('token', 'in', some).execute();
     for (const { token, digest } of rows) if (findings.get(token)?.digest === digest) tokens.add(token);
   }
   return tokens;

@@ -1,7 +1,7 @@
 /** The ledger as a queue: `due_at` says whose turn it is to be sent, and `wake_at` whose workflow has news. */
+import { chunk } from 'es-toolkit';
 import { sql, type SqlBool } from 'kysely';
 import { Situacao, type Wait } from '../../workflows/contract';
-import { chunks } from '../platform/lists';
 import { timestamp, type Timestamp } from '../platform/time';
 import type { Ledger } from './ledger';
 import type { Item, LedgerDb } from './tables';
@@ -79,11 +79,11 @@ export async function dropNewsOfDelivery(db: LedgerDb, tokens: readonly string[]
 
 /** Gives a turn to items whose wait is over, unless they have moved on to another since they were read. */
 export async function markFreed(db: LedgerDb, tokens: readonly string[], signal: Wait): Promise<void> {
-  for (const chunk of chunks(tokens, 500)) {
+  for (const some of chunk(tokens, 500)) {
     await db
       .updateTable('wosk_queue')
       .set({ due_at: timestamp(), wake_signal: signal })
-      .where('token', 'in', chunk)
+      .where('token', 'in', some)
       .where('blocker_type', 'is not', null)
       .where('due_at', 'is', null)
       .execute();
@@ -107,7 +107,7 @@ export async function endBackoffs(db: LedgerDb, services: readonly string[]): Pr
 export async function markToRestart(db: LedgerDb, tokens: readonly string[]): Promise<void> {
   const now = timestamp();
   const isPostable = sql<SqlBool>`(situacao = ${Situacao.pending} and blocker_type is null or cause = 'unreachable')`;
-  for (const chunk of chunks(tokens, 500)) {
+  for (const some of chunk(tokens, 500)) {
     await db
       .updateTable('wosk_queue')
       .set({
@@ -115,7 +115,7 @@ export async function markToRestart(db: LedgerDb, tokens: readonly string[]): Pr
         wake_at: sql`case when ${isPostable} then wake_at else ${now} end`,
         wake_signal: null,
       })
-      .where('token', 'in', chunk)
+      .where('token', 'in', some)
       .execute();
   }
 }

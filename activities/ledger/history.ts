@@ -1,6 +1,6 @@
+import { chunk } from 'es-toolkit';
 import type { Insertable } from 'kysely';
 import type { Posted, ZbIds } from '../../workflows/contract';
-import { chunks } from '../platform/lists';
 import { timestamp } from '../platform/time';
 import { verdictColumns } from './items';
 import type { AttemptTable, AuditTable, LedgerDb } from './tables';
@@ -35,18 +35,18 @@ export function attemptRow(token: string, kind: AttemptTable['kind'], posted: Po
 }
 
 export async function appendAttempts(db: LedgerDb, attempts: readonly NewAttempt[]): Promise<void> {
-  for (const chunk of chunks(attempts, 100)) await db.insertInto('wosk_attempt').values(chunk).execute();
+  for (const some of chunk(attempts, 100)) await db.insertInto('wosk_attempt').values(some).execute();
 }
 
 /** A record that keeps getting no answer keeps this many of those attempts: the first ones, and the latest. */
 export const KEPT_UNANSWERED = 4;
 
 export async function dropLastUnanswered(tx: LedgerDb, tokens: readonly string[]): Promise<void> {
-  for (const chunk of chunks(tokens, 500)) {
+  for (const some of chunk(tokens, 500)) {
     const last = await tx
       .selectFrom('wosk_attempt')
       .select(tx.fn.max('id').as('id'))
-      .where('token', 'in', chunk)
+      .where('token', 'in', some)
       .where('cause', '=', 'unreachable')
       .groupBy('token')
       .execute();
@@ -68,8 +68,8 @@ export type Action = Pick<AuditTable, 'actor' | 'action'> & Partial<Pick<AuditTa
 /** Records an operator's action: once for each item that it touched, or once in all if it names none. */
 export async function audit(db: LedgerDb, action: Action, tokens: readonly (string | null)[] = [null]): Promise<void> {
   const at = timestamp();
-  for (const chunk of chunks(tokens, 500)) {
-    const rows = chunk.map((token) => ({ acao: null, detail: null, ...action, at, token }));
+  for (const some of chunk(tokens, 500)) {
+    const rows = some.map((token) => ({ acao: null, detail: null, ...action, at, token }));
     await db.insertInto('wosk_audit').values(rows).execute();
   }
 }

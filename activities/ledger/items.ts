@@ -1,8 +1,8 @@
+import { chunk } from 'es-toolkit';
 import { sql, SqliteAdapter, type Insertable } from 'kysely';
 import { v7 as uuid } from 'uuid';
 import { Situacao, type Verdict } from '../../workflows/contract';
 import { WoskError } from '../platform/errors';
-import { chunks } from '../platform/lists';
 import { digestOf, type SourceRecord } from './records';
 import { cut, fold } from '../platform/text';
 import type { Timestamp } from '../platform/time';
@@ -52,7 +52,7 @@ export function newItem(acao: string, record: SourceRecord, now: Timestamp) {
 }
 
 export async function insertItems(tx: LedgerDb, items: readonly Insertable<Item>[]): Promise<void> {
-  for (const chunk of chunks(items, 100)) await tx.insertInto('wosk_queue').values(chunk).execute();
+  for (const some of chunk(items, 100)) await tx.insertInto('wosk_queue').values(some).execute();
 }
 
 type IndexedColumn = 'token' | 'chave' | 'document' | 'fiscal_key' | 'blocker_document';
@@ -66,11 +66,11 @@ export async function itemsWith<C extends keyof Item>(
   lockedIn?: Ledger,
 ): Promise<Pick<Item, C>[]> {
   const pages: Pick<Item, C>[][] = [];
-  for (const chunk of chunks([...new Set(values)], 500)) {
+  for (const some of chunk([...new Set(values)], 500)) {
     const query = db
       .selectFrom('wosk_queue')
       .select(columns as readonly (keyof Item)[])
-      .where(column, 'in', chunk);
+      .where(column, 'in', some);
     pages.push(await (lockedIn?.locking(query) ?? query).execute());
   }
   return pages.flat();
@@ -79,8 +79,8 @@ export async function itemsWith<C extends keyof Item>(
 /** Whole items, by token. One that the ledger lacks is left out. */
 export async function findItems(db: LedgerDb, tokens: readonly string[], lockedIn?: Ledger) {
   const found = new Map<string, Item>();
-  for (const chunk of chunks(tokens, 500)) {
-    const query = db.selectFrom('wosk_queue').selectAll().where('token', 'in', chunk);
+  for (const some of chunk(tokens, 500)) {
+    const query = db.selectFrom('wosk_queue').selectAll().where('token', 'in', some);
     for (const item of await (lockedIn?.locking(query) ?? query).execute()) found.set(item.token, item);
   }
   return found;
@@ -104,17 +104,17 @@ export async function updateItem<T extends Pick<Item, 'token'>>(tx: LedgerDb, it
 
 /** Gives many items their own changes, a hundred to a statement. */
 export async function updateItems(tx: LedgerDb, updates: readonly (readonly [string, Changes])[]): Promise<void> {
-  for (const chunk of chunks(updates, 100)) {
-    const columns = new Set(chunk.flatMap(([, changes]) => Object.keys(changes) as (keyof Item)[]));
+  for (const some of chunk(updates, 100)) {
+    const columns = new Set(some.flatMap(([, changes]) => Object.keys(changes) as (keyof Item)[]));
     const assignments = [...columns].map((column) => {
-      const first = chunk[0]?.[1][column];
-      if (chunk.every(([, changes]) => changes[column] === first)) return [column, first];
-      const cases = chunk.flatMap(([token, changes]) =>
+      const first = some[0]?.[1][column];
+      if (some.every(([, changes]) => changes[column] === first)) return [column, first];
+      const cases = some.flatMap(([token, changes]) =>
         column in changes ? sql`when ${token} then ${changes[column]}` : [],
       );
       return [column, sql`case token ${sql.join(cases, sql` `)} else ${sql.ref(column)} end`];
     });
-    const tokens = chunk.map(([token]) => token);
+    const tokens = some.map(([token]) => token);
     await tx
       .updateTable('wosk_queue')
       .set(Object.fromEntries(assignments) as Changes)

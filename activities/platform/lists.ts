@@ -1,7 +1,3 @@
-export function chunks<T>(list: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(list.length / size) }, (_, i) => list.slice(i * size, (i + 1) * size));
-}
-
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<T, K>(list: Iterable<T>, keyOf: (entry: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();

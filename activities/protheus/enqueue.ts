@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { chunk } from 'es-toolkit';
 import type { Enqueued, EnqueueMode, MayForce } from '../capture/service';
 import type { Stores } from '../capture/stores';
 import { contentColumns, insertItems, newItem, NO_BLOCKER, pendingColumns, updateItem } from '../ledger/items';
 import type { SourceRecord } from '../ledger/records';
 import type { LedgerDb } from '../ledger/tables';
-import { chunks } from '../platform/lists';
 import { cut } from '../platform/text';
 import { timestamp, type Timestamp } from '../platform/time';
 import { noteChanges } from './discrepancies';
@@ -13,7 +13,7 @@ import { saleColumns } from './receipts';
 import { documentOf, type ProtheusService } from './service';
 import { lookAround, neighbours } from './surroundings';
 
-/** Runs in the transaction that stored a chunk, before any worker can see its rows. */
+/** Runs in the transaction that stored some records, before any worker can see their rows. */
 export type AfterStoring = (tx: LedgerDb, stored: readonly (readonly [SourceRecord, Enqueued])[]) => Promise<void>;
 
 interface EnqueueOptions {
@@ -32,10 +32,10 @@ export async function enqueueForProtheus(
   options: EnqueueOptions,
 ): Promise<Enqueued[]> {
   const results: Enqueued[] = [];
-  for (const chunk of chunks(records, 100)) {
-    let stored = await store(stores, service, chunk, options);
+  for (const some of chunk(records, 100)) {
+    let stored = await store(stores, service, some, options);
     // Even `--force` lets a POST in flight finish.
-    while (stored === 'being posted') stored = await sleep(250).then(() => store(stores, service, chunk, options));
+    while (stored === 'being posted') stored = await sleep(250).then(() => store(stores, service, some, options));
     const posted = stored.filter(([, { outcome }]) => outcome === 'protected');
     await noteChanges(stores.ledger.db, service, new Map(posted.map(([record, { token }]) => [token, record])));
     results.push(...stored.map(([, result]) => result));

@@ -1,11 +1,11 @@
 /** Puts records through the placement and the checks of a real delivery, on rows that are never stored. */
+import { chunk } from 'es-toolkit';
 import type { EnqueueMode } from '../capture/service';
 import type { Stores } from '../capture/stores';
 import { stateOf } from '../ledger/item-state';
 import { newItem, NO_BLOCKER } from '../ledger/items';
 import type { SourceRecord } from '../ledger/records';
 import type { Item } from '../ledger/tables';
-import { chunks } from '../platform/lists';
 import { timestamp } from '../platform/time';
 import { assess, type Assessment } from './assess';
 import type { Blocker, Shortfall } from './definition';
@@ -32,7 +32,7 @@ const NEVER_SENT = {
 
 export async function previewRecords(stores: Stores, service: ProtheusService, all: SourceRecord[], mode: EnqueueMode) {
   const previews: Preview[] = [];
-  for (const records of chunks(all, 100)) {
+  for (const records of chunk(all, 100)) {
     const rows = await neighbours(stores.ledger.db, service, records);
     const surroundingsOf = await lookAround(stores, service, records);
     const items: Item[] = [];

@@ -1,12 +1,12 @@
 /** Settles a ledger that is behind its namespace: whatever may have been posted meanwhile is of unknown outcome. */
 import type { Client } from '@temporalio/client';
+import { chunk } from 'es-toolkit';
 import { Situacao } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
 import { clearBehind, completeSince } from '../ledger/claim-count';
 import { audit } from '../ledger/history';
 import { mayBeInProtheus } from '../ledger/item-state';
 import { findItems, itemPages, itemsWith, partsOfItem } from '../ledger/items';
-import { chunks } from '../platform/lists';
 import { epochOf, timestamp } from '../platform/time';
 import { findBehind } from './behind';
 import { importRecords, staysDuplicate } from './import';
@@ -71,8 +71,8 @@ async function labelsOfRuns(temporal: Client, service: ProtheusService, since: n
 
 /** What LINX has under these labels, a page at a time. */
 async function* recordsOf(stores: Stores, service: ProtheusService, labels: readonly string[]) {
-  for (const chunk of chunks(labels.filter(Boolean), 500)) {
-    yield [...new Set([...(await service.find(stores, chunk)).values()].flat())];
+  for (const some of chunk(labels.filter(Boolean), 500)) {
+    yield [...new Set([...(await service.find(stores, some)).values()].flat())];
   }
 }
 

@@ -3,11 +3,11 @@
  * after Temporal has given its task to another. Such a run shows what the ledger no longer says, and is told to look.
  */
 import { WorkflowNotFoundError, type WorkflowExecutionInfo } from '@temporalio/client';
+import { chunk } from 'es-toolkit';
 import { Attribute, Signal, Situacao } from '../../workflows/contract';
 import { readBehind } from '../ledger/claim-count';
 import { itemsWith } from '../ledger/items';
 import type { Item } from '../ledger/tables';
-import { chunks } from '../platform/lists';
 import type { Timestamp } from '../platform/time';
 import type { RunDeps } from './older-runs';
 
@@ -35,7 +35,7 @@ export async function wakeStaleRuns(
 ): Promise<void> {
   // Until it is settled, this may be a stray copy of the ledger that those runs belong to.
   if (await readBehind(ledger.db)) return;
-  for (const runs of chunks([...running], 500)) {
+  for (const runs of chunk([...running], 500)) {
     const tokens = runs.map(([token]) => token);
     const items = new Map((await itemsWith(ledger.db, 'token', tokens, COLUMNS)).map((item) => [item.token, item]));
     for (const [token, run] of runs) {

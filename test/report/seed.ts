@@ -1,6 +1,6 @@
+import { chunk } from 'es-toolkit';
 import { newItem } from '../../activities/ledger/items';
 import { updateMonitor } from '../../activities/ledger/monitor';
-import { chunks } from '../../activities/platform/lists';
 import { timestamp } from '../../activities/platform/time';
 
 export const HOUR = 3_600_000;
@@ -14,7 +14,7 @@ export async function seedItems({ ledger }, acao, items) {
     return { ...newItem(acao, record, ago(1000)), ...rejected, ...columns };
   });
   await ledger.transaction(async (tx) => {
-    for (const chunk of chunks(rows, 500)) await tx.insertInto('wosk_queue').values(chunk).execute();
+    for (const some of chunk(rows, 500)) await tx.insertInto('wosk_queue').values(some).execute();
   });
   await updateMonitor(ledger, acao, { finished_at: timestamp() });
   return rows;

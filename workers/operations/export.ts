@@ -1,5 +1,5 @@
 /** A period's items with all their requests and replies, for an archive that outlives `RETENTION`. */
-import { omit, pick } from 'es-toolkit';
+import { chunk, omit, pick } from 'es-toolkit';
 import { Situacao } from '../../workflows/contract';
 import type { Service } from '../../activities/capture/service';
 import { findItems } from '../../activities/ledger/items';
@@ -7,7 +7,7 @@ import type { Ledger } from '../../activities/ledger/ledger';
 import { pagesMatching, type Criteria } from '../../activities/ledger/listing';
 import { attemptsOf } from '../../activities/ledger/retention';
 import { daysIn, type Day } from '../../activities/platform/days';
-import { chunks, groupBy } from '../../activities/platform/lists';
+import { groupBy } from '../../activities/platform/lists';
 import { ledgerTime } from '../../activities/platform/time';
 import type { Period } from './closing/period';
 
@@ -31,7 +31,7 @@ export async function* exportedItems(ledger: Ledger, service: Service, period: P
     const criteria = { ...criteriaFor(service, day), branch: period.branch };
     for (const situacao of Object.values(Situacao)) {
       for await (const page of pagesMatching(ledger, { acao: service.name, situacao }, criteria, LISTED_AT_ONCE)) {
-        for (const tokens of chunks(
+        for (const tokens of chunk(
           page.map(({ token }) => token),
           READ_AT_ONCE,
         )) {

@@ -1,5 +1,5 @@
 /** Erases what the ledger holds of one customer, on their request (LGPD, art. 18). It sends nothing, now or later. */
-import { uniq } from 'es-toolkit';
+import { chunk, uniq } from 'es-toolkit';
 import type { Stores } from '../../activities/capture/stores';
 import { audit } from '../../activities/ledger/history';
 import { stateOf } from '../../activities/ledger/item-state';
@@ -9,7 +9,6 @@ import { eraseItems, itemsWithKeyPart } from '../../activities/ledger/retention'
 import type { Item, LedgerDb } from '../../activities/ledger/tables';
 import type { Row } from '../../activities/linx/linx';
 import { WoskError } from '../../activities/platform/errors';
-import { chunks } from '../../activities/platform/lists';
 import { addMissingReceipts } from '../../activities/protheus/receipts';
 import { lojaCliente } from '../../activities/services/loja-cliente';
 import { codesWithDocument } from '../../activities/services/loja-cliente/codes';
@@ -41,7 +40,7 @@ export async function forget(stores: Stores, customer: string, by: { actor: stri
   // A receipt is made from the content, so it must be there before that goes.
   if (tokens.length && !by.dryRun) await addMissingReceipts(ledger, protheusCupomFiscal);
   const forgotten: Forgotten = { erased: [], kept: [] };
-  for (const some of chunks(tokens, ITEMS_AT_ONCE)) {
+  for (const some of chunk(tokens, ITEMS_AT_ONCE)) {
     const items = await ledger.transaction(async (tx) => {
       const locked = [...(await findItems(tx, some, ledger)).values()];
       if (!by.dryRun) await erase(tx, locked.filter(isErasable), by.actor);

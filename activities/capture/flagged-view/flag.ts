@@ -1,7 +1,7 @@
+import { chunk } from 'es-toolkit';
 import { sql } from 'kysely';
 import { matchAny } from '../../linx/by-keys';
 import type { Parts } from '../../platform/keys';
-import { chunks } from '../../platform/lists';
 import { NONE } from '../../platform/settings';
 import { runStatement } from '../site-statement';
 import { PARTS_IN_SQL, resolve, type LinxReader } from '../views';
@@ -25,7 +25,7 @@ async function updateView(options: FlaggedViewOptions, { linx, settings }: LinxR
     i <= number ? sql.ref(name) : sql`COALESCE(RTRIM(${sql.ref(name)}), '')`,
   );
   const update = linx.db.updateTable(resolve(options.view, settings)).set(options.flag, sql.lit(1));
-  for (const chunk of chunks(keys, 100)) {
-    await linx.retrying(() => update.where(matchAny(numberLast(columns), chunk.map(numberLast))).execute());
+  for (const some of chunk(keys, 100)) {
+    await linx.retrying(() => update.where(matchAny(numberLast(columns), some.map(numberLast))).execute());
   }
 }

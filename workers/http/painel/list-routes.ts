@@ -1,11 +1,11 @@
 /** Lists and searches, as pages and as spreadsheets. */
 import { Readable } from 'node:stream';
+import { chunk } from 'es-toolkit';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { errorGroups } from '../../../activities/health/error-groups';
 import { partsOfItem } from '../../../activities/ledger/items';
 import { csvHeadings, csvLine, type CsvCell } from '../../../activities/platform/csv';
-import { chunks } from '../../../activities/platform/lists';
 import { displayDay, displayTime } from '../../../activities/platform/time';
 import { codesWithDocument } from '../../../activities/services/loja-cliente/codes';
 import { countFiltered, listItems, matchingPages, type Listed } from '../../operations/filter';
@@ -61,7 +61,7 @@ export function listRoutes(app: FastifyInstance, context: Context): void {
     async function* lines() {
       yield csvHeadings(Object.keys(COLUMNS));
       for await (const page of pages) {
-        for (const items of chunks(page, CONTENTS_AT_ONCE)) {
+        for (const items of chunk(page, CONTENTS_AT_ONCE)) {
           const rows = await itemRows(context, items);
           yield rows.map((row) => csvLine(Object.values(COLUMNS).map((cell) => cell(row)))).join('');
         }

@@ -4,7 +4,7 @@
  */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Big from 'big.js';
-import { isEqual, sumBy } from 'es-toolkit';
+import { chunk, isEqual, sumBy } from 'es-toolkit';
 import type { Stores } from '../../../activities/capture/stores';
 import { lastReconciliation } from '../../../activities/jobs/reconcile/result';
 import { daysWithExceptions, sumDelivered, undatedItems } from '../../../activities/ledger/closing';
@@ -12,7 +12,6 @@ import { readMonitor } from '../../../activities/ledger/monitor';
 import type { Discrepancy } from '../../../activities/ledger/tables';
 import { daysIn, type Day } from '../../../activities/platform/days';
 import { WoskError } from '../../../activities/platform/errors';
-import { chunks } from '../../../activities/platform/lists';
 import { money } from '../../../activities/platform/money';
 import { addSaleSums, MILLION, type SaleSums } from '../../../activities/platform/sale-sums';
 import { rightTrimmed } from '../../../activities/platform/text';
@@ -109,7 +108,7 @@ async function sumPeriod(stores: Stores, period: Period): Promise<Summed[]> {
     return one;
   }
 
-  for (const days of chunks(daysIn(period), DAYS_AT_ONCE)) {
+  for (const days of chunk(daysIn(period), DAYS_AT_ONCE)) {
     const [since = '', until = ''] = [days[0], days.at(-1)];
     for (const group of await sumSales(stores, { since, until }, period.branch, protheusView(service, settings))) {
       at(group.spelled.branch, group.day).inLinx.push(group);

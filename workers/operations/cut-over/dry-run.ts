@@ -1,7 +1,7 @@
+import { chunk } from 'es-toolkit';
 import { checkKeys } from '../../../activities/capture/by-key';
 import type { Context } from '../../setup/context';
 import { readMonitor } from '../../../activities/ledger/monitor';
-import { chunks } from '../../../activities/platform/lists';
 import { paced } from '../../../activities/platform/paced';
 import { unseen } from '../../../activities/capture/unseen';
 import type { EnqueueMode, Service } from '../../../activities/capture/service';
@@ -30,10 +30,10 @@ export async function* dryRun(context: Context, service: Service, options: DryRu
 
 async function* byKeys(context: Context, service: Service, keys: readonly string[], mode: EnqueueMode) {
   checkKeys(service, keys);
-  for (const chunk of chunks([...new Set(keys)], 500)) {
-    const found = await service.find(context, chunk);
+  for (const some of chunk([...new Set(keys)], 500)) {
+    const found = await service.find(context, some);
     yield await preview(context, service, [...new Set([...found.values()].flat())], mode);
-    yield chunk.filter((key) => !found.has(key)).map((key): Preview => ({ key, outcome: 'not found' }));
+    yield some.filter((key) => !found.has(key)).map((key): Preview => ({ key, outcome: 'not found' }));
   }
 }
 

@@ -1,4 +1,5 @@
 /** What the closing reads from LINX: sums by série and day, and the headers of the few days that need a closer look. */
+import { chunk } from 'es-toolkit';
 import { sql, type Expression, type RawBuilder, type SqlBool } from 'kysely';
 import { storedKey } from '../../../capture/flagged-view/records';
 import type { Sale } from '../../../capture/service';
@@ -8,7 +9,6 @@ import type { Row } from '../../../linx/linx';
 import { aliased } from '../../../linx/source';
 import { addDays, type Day, type DayRange } from '../../../platform/days';
 import type { Parts } from '../../../platform/keys';
-import { chunks } from '../../../platform/lists';
 import { readSaleSums, SALE_SUMS, type SaleSums } from '../../../platform/sale-sums';
 import { rightTrimmed } from '../../../platform/text';
 import { FLAG, HEADER_KEY } from '../fields';
@@ -131,7 +131,7 @@ async function headersOf({ linx, settings }: LinxReader, groups: readonly SerieD
   };
   const query = linx.db.selectFrom(aliased(view, 'C')).select(await linx.select(view, columns, 'C'));
   const pages: Row[][] = [];
-  for (const some of chunks(groups, GROUPS_AT_ONCE)) pages.push(await linx.rows(query.where(anyOf(some.map(isOf)))));
+  for (const some of chunk(groups, GROUPS_AT_ONCE)) pages.push(await linx.rows(query.where(anyOf(some.map(isOf)))));
   return pages.flat();
 }
 
