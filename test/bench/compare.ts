@@ -101,10 +101,9 @@ export function comparisons(say, onServers) {
     },
     async illi() {
       const slow = { illi: { threads: 16, latencyMs: 50 } };
-      return {
-        illiUtilisation:
-          (await race(say, 'Clientes, 16 at once at 50 ms', CLIENTE, { wosk: 8000 }, slow)).wosk / (16 / 0.05),
-      };
+      const rate = await race(say, 'Clientes, 16 at once at 50 ms', CLIENTE, { wosk: 8000, bare: 8000 }, slow);
+      // The bare loop shows what the machine itself loses between a reply and the next request.
+      return { illiUtilisation: rate.wosk / (16 / 0.05), illiUtilisationOfBare: rate.bare / (16 / 0.05) };
     },
   };
 }
