@@ -42,7 +42,7 @@ export class ProtheusDelivery {
   private readonly protheus: Protheus;
   private readonly guard: RestoreGuard;
   private readonly dispatcher: Dispatcher;
-  private tasks: Record<'turns' | 'news' | 'callbacks' | 'compare', BackgroundTask> | undefined;
+  private tasks: Record<'turns' | 'news' | 'verdicts' | 'callbacks' | 'compare', BackgroundTask> | undefined;
 
   constructor(private readonly deps: DeliveryDeps) {
     const { ledger, settings, services, temporal, log, stopping } = deps;
@@ -83,6 +83,7 @@ export class ProtheusDelivery {
     this.tasks = {
       turns: task('give turns', () => dispatcher.giveTurns(), 20, POLL_MS),
       news: task('tell workflows', () => dispatcher.tellNews(), 20, POLL_MS),
+      verdicts: task('store kept verdicts', () => this.recorder.storeKeptVerdicts(), 0, POLL_MS),
       callbacks: task('match callbacks', () => this.matchPutOff(), 50),
       compare: task('compare the ledger with the namespace', () => guard.compare(), 0, COMPARE_MS),
     };

@@ -1,4 +1,5 @@
 /** Stores how a POST ended, or that nobody ever said. */
+import { uniqBy } from 'es-toolkit';
 import { Situacao, type Posted } from '../../workflows/contract';
 import type { Stores } from '../capture/stores';
 import {
@@ -45,7 +46,7 @@ export function recordPosts(
     );
     const attempts = [];
     const entries: VerdictEntry[] = [];
-    for (const { token, posted, bodies, general } of results) {
+    for (const { token, posted, bodies, general } of uniqBy(results, ({ posted }) => posted.attempt)) {
       const item = items.get(token);
       if (!item) continue;
       const service = serviceOf(services, item);

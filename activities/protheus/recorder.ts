@@ -30,8 +30,8 @@ export class Recorder {
   private readonly store;
   private readonly match;
   private readonly standings;
-  /** By attempt. What comes back through a history has lost its reply, and its message is masked. */
-  private readonly unstored = new Map<string, PostResult>();
+  /** Verdicts that the ledger could not take, by attempt. A history's copy has no reply, and its message is masked. */
+  private readonly kept = new Map<string, PostResult>();
   private readonly commits = new Set<Promise<unknown>>();
 
   constructor(private readonly deps: RecorderDeps) {
@@ -50,7 +50,6 @@ export class Recorder {
     const { deps } = this;
     const { token, posted } = result;
     const stored = await this.storeWhole(result);
-    if (stored) announce('recorded', stored.acao, token);
     const ids = idsOf(posted);
     const item = stored && ids ? await this.afterEarlyCallback({ ...ids, token }) : stored;
     if (!item) return { kind: 'not in the ledger' };
@@ -60,15 +59,29 @@ export class Recorder {
     return this.standings.of(item, ids?.zbId);
   }
 
+  /** A run may never bring its verdict back: Temporal drops the result of a workflow task that has timed out. */
+  async storeKeptVerdicts(): Promise<void> {
+    if (!this.kept.size) return;
+    await Promise.all([...this.kept.values()].map((result) => this.storeWhole(result)));
+    this.deps.onRecorded();
+  }
+
   private async storeWhole(result: PostResult): Promise<Item | undefined> {
     const { attempt } = result.posted;
-    const whole = this.unstored.get(attempt) ?? result;
-    if (whole.bodies) this.unstored.set(attempt, whole);
-    const commit: Promise<Item | undefined> = this.store(whole).finally(() => this.commits.delete(commit));
+    const whole = this.kept.get(attempt) ?? result;
+    const commit = this.store(whole);
     this.commits.add(commit);
-    const stored = await commit;
-    this.unstored.delete(attempt);
-    return stored;
+    try {
+      const stored = await commit;
+      this.kept.delete(attempt);
+      if (stored) announce('recorded', stored.acao, stored.token);
+      return stored;
+    } catch (error) {
+      if (whole.bodies) this.kept.set(attempt, whole);
+      throw error;
+    } finally {
+      this.commits.delete(commit);
+    }
   }
 
   /** A callback that is put off can be applied as soon as the POSTs in flight are recorded, so it is waited for. */

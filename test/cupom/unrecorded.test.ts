@@ -23,6 +23,14 @@ test('the worker that got a verdict stores it whole once the ledger is back', as
   expect(await shop.item('000001')).toMatchObject({ mensagem: REFUSAL, retorno: expect.stringContaining(REFUSAL) });
 });
 
+test('a verdict that the worker and its run both bring back is stored once', async () => {
+  const shop = await openShop();
+  const fromHistory = await refusedDuringOutage(shop);
+  await Promise.all([shop.recorder.storeKeptVerdicts(), shop.recorder.record(fromHistory)]);
+  const attempts = await shop.ledger.db.selectFrom('wosk_attempt').select('reply').execute();
+  expect(attempts).toEqual([{ reply: expect.stringContaining(REFUSAL) }]);
+});
+
 test('another worker stores it as the history has it', async () => {
   const shop = await openShop();
   await shop.anotherWorker().recorder.record(await refusedDuringOutage(shop));

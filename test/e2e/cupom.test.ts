@@ -131,8 +131,9 @@ test('D2 an outage and a pause leave the backlog unposted, and it all goes after
   for (const doc of docs) await deliveredOnce(doc);
 });
 
+const rename = (from, to) => stack.ledger.db.schema.alterTable(from).renameTo(to).execute();
+
 test('P4 a verdict that the ledger refuses goes to the history, with its ZB_ID, and is recorded later', async () => {
-  const rename = (from, to) => stack.ledger.db.schema.alterTable(from).renameTo(to).execute();
   const posted = until(() => stack.protheus.postsOf('81') === 1).then(() => rename('wosk_attempt', 'out_of_reach'));
   await sell(
     { doc: '81' },
@@ -143,4 +144,17 @@ test('P4 a verdict that the ledger refuses goes to the history, with its ZB_ID, 
   await rename('out_of_reach', 'wosk_attempt');
   await stack.protheus.releaseCallbacks();
   await deliveredOnce('81');
+});
+
+test('P4 a verdict that neither the ledger nor the history could take is recorded by the worker that has it', async () => {
+  const posted = until(() => stack.protheus.postsOf('82') === 1).then(async () => {
+    await rename('wosk_attempt', 'out_of_reach');
+    await stack.run(await reaches('82', 1)).terminate();
+  });
+  await sell({ doc: '82' }, posted);
+  const { token } = await reaches('82', 1);
+  await until(() => new RegExp(`${token}.*verdict not recorded yet`).test(stack.workers[0].output.stdout));
+  await rename('out_of_reach', 'wosk_attempt');
+  await reaches('82', 2);
+  expect(stack.protheus.postsOf('82')).toBe(1);
 });

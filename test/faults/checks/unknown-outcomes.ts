@@ -74,7 +74,7 @@ export function explainUnknown(evidence: Evidence, item: Item): Explanation {
   }
 
   if (!answer) return during(['worker', 'ledger'], 'nothing came between its claim and its reply');
-  if (!record) return during(['worker', 'temporal'], 'its verdict was received and thrown away');
+  if (!record) return during(['worker'], 'its verdict was received and thrown away');
   if (hasRivalForCallback(evidence, item, claim.at)) return { strike: { name: 'a late callback after a lost reply' } };
   const timedOut = answer.at - claim.at >= TIMING.PROTHEUS_TIMEOUT;
   const lost = during(
