@@ -1,5 +1,5 @@
-/** The ledger is right, so a record whose run was cancelled, terminated or lost gets a new one. */
-import { Attribute, Situacao, TaskQueue, tokenIn } from '../../workflows/contract';
+/** The ledger is right, so a record whose run was cancelled, terminated, lost or unable to replay gets a new one. */
+import { Attribute, FINAL_CAUSES, Situacao, TaskQueue, tokenIn } from '../../workflows/contract';
 import { markToRestart } from '../ledger/due';
 import { tokensWithFollowUps } from '../ledger/follow-ups';
 import { isClosed } from '../ledger/item-state';
@@ -14,6 +14,11 @@ import { runStateOf, wakeStaleRuns, type RunState } from './stale-runs';
 /** Temporal lists a run this long after it has started or closed, at worst. */
 const LISTING_LAG_MS = 5000;
 const NOT_DELIVERED = Object.values(Situacao).filter((situacao) => situacao !== Situacao.success);
+
+const CAUSE = Attribute.cause.name;
+const NO_FINAL_CAUSE = `(${CAUSE} IS NULL OR ${CAUSE} NOT IN (${FINAL_CAUSES.map((cause) => `'${cause}'`).join()}))`;
+/** A list filter for the runs that did not end as their own code would end them. */
+const CUT_SHORT = `(ExecutionStatus IN ('Terminated', 'Canceled') OR (ExecutionStatus = 'Failed' AND ${NO_FINAL_CAUSE}))`;
 
 /** A list filter for the runs that deliver this service's records. */
 export const runsOf = ({ name }: ProtheusService): string =>
@@ -37,7 +42,7 @@ export async function restartLostRuns(deps: RunDeps, service: ProtheusService, s
   const started = Date.now();
   const lastLook = new Date(((await readState<number>(db, state)) ?? started) - LISTING_LAG_MS).toISOString();
   const running = await runsWhere(`ExecutionStatus = 'Running'`);
-  const cutShort = await runsWhere(`ExecutionStatus IN ('Terminated', 'Canceled') AND CloseTime >= '${lastLook}'`);
+  const cutShort = await runsWhere(`${CUT_SHORT} AND CloseTime >= '${lastLook}'`);
 
   // A verdict may have come since a run was cut short, and a delivered record may have follow-ups left.
   const unfinished = await itemsWith(

@@ -4,9 +4,9 @@ import { DeterminismViolationError } from '@temporalio/workflow';
 import { mapValues } from 'es-toolkit';
 import { isOlderRun } from '../../activities/protheus/older-runs';
 import { sampleCupom } from '../../sandbox/linx/samples';
-import { insertCupons } from '../../sandbox/linx/store';
+import { insertCupons, markClienteIntegrado } from '../../sandbox/linx/store';
 import * as workflows from '../../workflows';
-import { MEMO, TaskQueue, WAITS } from '../../workflows/contract';
+import { Attribute, MEMO, TaskQueue, WAITS } from '../../workflows/contract';
 import { RELEASE } from '../support/release';
 import { startStack } from '../support/stack';
 import { until } from '../support/until';
@@ -137,5 +137,39 @@ describe('wosk replay, on a live namespace', () => {
     expect(stdout).toContain(`FAILED unguarded (run ${run.firstExecutionRunId})`);
     expect(stdout).toContain('1 failed');
     expect(status).toBe(1);
+  });
+});
+
+describe('a run whose history does not replay', () => {
+  let stack;
+  beforeAll(async () => void (stack = await startStack()), 120_000);
+  afterAll(() => stack.stop());
+
+  test('is replaced by one that ends as the ledger says, with no second POST', async () => {
+    await stack.sell({ doc: '000001' }, { doc: '000002', cliente: '123' });
+    const items = [await stack.cupomReaches('000001', 2), await stack.cupomReaches('000002', 3)];
+    await stack.run(items[0]).result();
+    await stack.workers[0].stop();
+    await stack.run(items[1]).terminate();
+
+    const connection = await NativeConnection.connect({ address: stack.temporal.address });
+    const worker = await Worker.create({ connection, taskQueue: TaskQueue.protheus, workflowBundle: changed });
+    async function beginOnOtherCode(item) {
+      const run = await stack.client.workflow.start('cupomDelivery', {
+        workflowId: stack.run(item).workflowId,
+        taskQueue: TaskQueue.protheus,
+        args: [{ token: item.token }],
+        memo: MEMO,
+        typedSearchAttributes: [{ key: Attribute.service, value: item.acao }],
+      });
+      await until(async () => (await run.fetchHistory()).events.at(-1).timerStartedEventAttributes);
+    }
+    await worker.runUntil(Promise.all(items.map(beginOnOtherCode)));
+    await connection.close();
+
+    await markClienteIntegrado(stack.linx, '123');
+    await stack.startWorker();
+    for (const item of items) await until(async () => (await stack.run(item).describe()).status.name === 'COMPLETED');
+    expect(['000001', '000002'].map((doc) => stack.protheus.postsOf(doc))).toEqual([1, 1]);
   });
 });

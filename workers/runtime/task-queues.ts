@@ -116,6 +116,8 @@ export async function createWorkers(
     // Long enough for any request in flight to end and be recorded.
     shutdownGraceTime: Math.max(PROTHEUS_TIMEOUT, ILLI_TIMEOUT) + CLAIM_MARGIN,
     maxHeartbeatThrottleInterval: HEARTBEAT_TIMEOUT_MS / 4,
+    // A run whose history does not replay would be stuck for good. Once it has failed, the ledger gives it a new one.
+    workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     stickyQueueScheduleToStartTimeout: 5000,
   };
   const workers: Worker[] = [];
