@@ -128,7 +128,7 @@ export function commandFor(trouble: Trouble): string {
     case 'view not believed':
       return `wosk reconcile ${trouble.service}`;
     case 'flagged':
-      return 'wosk takeover --since DATE';
+      return `wosk takeover --service ${trouble.service} --since DATE`;
     case 'discrepancies':
       return 'wosk dismiss ITEM --reason TEXT';
     case 'errors':

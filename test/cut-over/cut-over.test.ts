@@ -79,9 +79,9 @@ describe('takeover', () => {
 
   test('takes what was flagged and never delivered, from behind the start date, once', async () => {
     const options = { since: at('2024-02-01'), apply: true, actor: 'test' };
-    expect((await takeOver(world, options)).count).toBe(2);
+    expect((await takeOver(world, cupons, options)).count).toBe(2);
     expect(await world.docs()).toEqual(['000002', '000005']);
-    expect((await takeOver(world, options)).count).toBe(0);
+    expect((await takeOver(world, cupons, options)).count).toBe(0);
   });
 });
 

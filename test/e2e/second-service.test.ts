@@ -79,3 +79,14 @@ test('reconcile lists a delivered pedido that Protheus lacks, and settles a refu
   expect([status, stdout]).toEqual([2, expect.stringMatching(/lacks 1 pedido[^]*01SD0001-000007/)]);
   expect([(await stack.item('01SD0001-000008')).situacao, posts('000008')]).toEqual([2, 1]);
 });
+
+test('a pedido that is flagged and not in the ledger is taken over by the command that reconcile prints', async () => {
+  await run(sql`INSERT INTO WOSK_PEDIDO_INTEGRADO VALUES ('01SD0001', '000007')`);
+  await run(sql`INSERT INTO WOSK_PEDIDO_ITEM VALUES ('01SD0001', '000090', 'CAMISA', '2')`);
+  await run(sql`INSERT INTO WOSK_PEDIDO VALUES ('01SD0001', '000090', '', 1)`);
+  const { stdout } = await wosk('reconcile', 'ProtheusPedido');
+  const advice = /wosk (takeover .*)/.exec(stdout)[1].split(' ');
+  expect(posts('000090')).toBe(0);
+  expect((await wosk(...advice)).stdout).toContain('Took over 1 flagged pedido');
+  await until(() => posts('000090') === 1);
+});

@@ -79,7 +79,7 @@ async function mend(world: World) {
   if (unknown.length)
     await wosk('queue', 'retry', '--cause', 'outcome unknown', '--force', '--expect', String(unknown.length));
   await wosk('queue', 'retry', '--cause', 'rejected');
-  await wosk('takeover', ...PERIOD, '--apply');
+  for (const service of [CUPONS, 'ProtheusPedido']) await wosk('takeover', '--service', service, ...PERIOD, '--apply');
   for (const sale of shop.sales.values()) {
     if (sale.linesMissing) await shop.addLines({ ...sale.rows, header: undefined });
     if (sale.cliente && !shop.clienteSince.has(sale.cliente)) await shop.integrate(sale.cliente);

@@ -92,7 +92,7 @@ describe('at a site where all was well', () => {
       ['flag refused', 'wosk doctor'],
       ['callbacks not understood', 'wosk doctor'],
       ['view not believed', `wosk reconcile ${CUPOM}`],
-      ['flagged', 'wosk takeover --since DATE'],
+      ['flagged', `wosk takeover --service ${CUPOM} --since DATE`],
     ]);
   });
 

@@ -132,11 +132,11 @@ function describeDiffering({ counts, differing }: Reconciliation, { one, many }:
   );
 }
 
-function describeFlagged({ counts, flagged, since }: Reconciliation, { one, many }: Noun): string[] {
+function describeFlagged({ service, counts, flagged, since }: Reconciliation, { one, many }: Noun): string[] {
   return section(
     counts.flagged,
     `Flagged in LINX, and in neither the ledger nor Protheus, ${counted(counts.flagged, one, many)}`,
     [['Number', 'Day', 'R$'], ...flagged.map(({ cupom, day, total }) => [cupom, day, total])],
-    `Whoever flagged them may have posted them. If nobody did: wosk takeover --since ${since?.slice(0, 10) ?? 'DATE'} --apply`,
+    `Whoever flagged them may have posted them. If nobody did: wosk takeover --service ${service} --since ${since?.slice(0, 10) ?? 'DATE'} --apply`,
   );
 }

@@ -1,18 +1,22 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { sumBy } from 'es-toolkit';
+import { capitalize, sumBy } from 'es-toolkit';
 import type { Stores } from '../../activities/capture/stores';
 import { MOST_LISTED } from '../../activities/jobs/reconcile/result';
 import { WoskError } from '../../activities/platform/errors';
 import { cut } from '../../activities/platform/text';
 import { parseTypedDate } from '../../activities/platform/typed-date';
+import { isProtheusService } from '../../activities/protheus/service';
+import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
+import { serviceNamed, type Service } from '../../activities/services/service';
 import { importPhpQueue, type PhpImport } from '../operations/cut-over/php-import';
 import { PHP_STATES, type PhpState } from '../operations/cut-over/php-outcome';
-import { takeOver, type Takeover } from '../operations/cut-over/takeover';
+import { PROTHEUS_VIEW, takeOver, type Takeover } from '../operations/cut-over/takeover';
 import { counted, grouped, output, progressBar, table } from './output';
 import { FROM, withPhpQueue, withQueueNames, withStoresToRead, type PhpQueueFlags } from './php-queue';
 import { actor, stopSignal, withContext } from './session';
 
 interface Flags extends Partial<PhpQueueFlags> {
+  service?: string;
   since?: string;
   branch?: string;
   state?: PhpState[];
@@ -40,6 +44,7 @@ export function takeoverCommand(program: Command): void {
     .command('takeover')
     .description("list the cupons in the PHP libraries' queue; without --from, those that they flagged and left")
     .option(...FROM)
+    .option('--service <name>', 'without --from: a service for Protheus, in place of the cupons')
     .option('--since <date>', 'the first day of issue; it may be before the start date', parseTypedDate)
     .option('--branch <filial>', 'only this branch')
     .option('--state <states>', `only some of ${PHP_STATES.join(',')}`, parseStates);
@@ -50,7 +55,8 @@ export function takeoverCommand(program: Command): void {
 }
 
 async function fromQueue(flags: Flags & PhpQueueFlags): Promise<void> {
-  const { since, branch, state: states, apply = false } = flags;
+  const { service, since, branch, state: states, apply = false } = flags;
+  if (service) throw new WoskError("--service cannot go with --from, which imports only PHP's cupons.");
   const bar = progressBar(apply ? 'Importing' : 'Reading');
   const onProgress = (done: number, total: number) => bar.update(done, total);
   const options = { since, branch, states, apply, actor: actor(), signal: stopSignal(), onProgress };
@@ -61,16 +67,19 @@ async function fromQueue(flags: Flags & PhpQueueFlags): Promise<void> {
   output(result, flags, describeImport);
 }
 
-async function fromFlags({ since, apply = false, json, ...others }: Flags): Promise<void> {
+async function fromFlags(flags: Flags): Promise<void> {
+  const { service: name = protheusCupomFiscal.name, since, apply = false, json, ...others } = flags;
   const [other] = Object.keys(others);
   if (other) throw new WoskError(`--${other} needs --from.`);
   if (!since) {
     throw new WoskError("Give --from, to import PHP's queue, or --since, to list the cupons that it flagged.");
   }
-  const result = await withContext((context) =>
-    takeOver(context, { since, apply, actor: actor(), signal: stopSignal() }),
-  );
-  output(result, { json }, describeFlagged);
+  await withContext(async (context) => {
+    const service = serviceNamed(context.services, name);
+    if (!isProtheusService(service)) throw new WoskError(`${service.name} goes to ILLI, and has no flag to take over.`);
+    const result = await takeOver(context, service, { since, apply, actor: actor(), signal: stopSignal() });
+    output(result, { json }, () => describeFlagged(result, service));
+  });
 }
 
 function describeImport({ applied, states, cupons, withoutId }: PhpImport): string[] {
@@ -99,16 +108,17 @@ function describeImport({ applied, states, cupons, withoutId }: PhpImport): stri
   ];
 }
 
-function describeFlagged({ since, applied, count, total, cupons, unflagged, checkedInProtheus }: Takeover): string[] {
+function describeFlagged(takeover: Takeover, { noun }: Service): string[] {
+  const { since, applied, count, total, cupons, unflagged, checkedInProtheus } = takeover;
   const rows = cupons.map((sale) => [sale.cupom, sale.day, sale.total]);
-  const lines = count ? table([['Cupom', 'Day', 'R$'], ...rows]) : [];
+  const lines = count ? table([[capitalize(noun.one), 'Day', 'R$'], ...rows]) : [];
   if (count > cupons.length) lines.push(`and ${grouped(count - cupons.length)} more`);
-  const found = `${counted(count, 'flagged cupom', 'flagged cupons')} since ${since.slice(0, 10)}, R$ ${total}`;
+  const found = `${counted(count, `flagged ${noun.one}`, `flagged ${noun.many}`)} since ${since.slice(0, 10)}, R$ ${total}`;
   const where = checkedInProtheus ? 'in neither the ledger nor Protheus' : 'not in the ledger';
   lines.push(applied ? `Took over ${found}.` : `${found}, ${where}.`);
   if (count && !checkedInProtheus) {
     lines.push(
-      'VIEW_CUPOM_INTEGRADO is none, so Protheus may have any of them.',
+      `${PROTHEUS_VIEW} is none, so Protheus may have any of them.`,
       'Nothing was changed. Look for each in Protheus, and give "wosk capture" the keys of those that it lacks.',
     );
   } else if (count && !applied) lines.push('Nothing was changed. Add --apply to take them over.');

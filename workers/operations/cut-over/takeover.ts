@@ -8,15 +8,17 @@ import { WoskError } from '../../../activities/platform/errors';
 import { paced } from '../../../activities/platform/paced';
 import type { Timestamp } from '../../../activities/platform/time';
 import { isViewBelievable } from '../../../activities/protheus/evidence';
-import { protheusView } from '../../../activities/protheus/service';
-import { protheusCupomFiscal as service } from '../../../activities/services/protheus-cupom-fiscal';
+import { protheusView, type ProtheusService } from '../../../activities/protheus/service';
+
+/** For messages. A service that a site adds names its view in its definition. */
+export const PROTHEUS_VIEW = 'The view of what Protheus has (for cupons, VIEW_CUPOM_INTEGRADO)';
 
 export interface Takeover extends Tally {
   since: Timestamp;
   applied: boolean;
   /** The first 10,000. `count` and `total` cover them all. */
   cupons: ListedSale[];
-  /** Cupons that nobody has delivered or flagged. They are left to capture. */
+  /** Records that nobody has delivered or flagged. They are left to capture. */
   unflagged: number;
   /** False where the site has no view of what Protheus has. */
   checkedInProtheus: boolean;
@@ -29,20 +31,21 @@ export interface TakeoverOptions {
   signal?: AbortSignal;
 }
 
-/** The flagged cupons that neither the ledger nor Protheus has. They predate the start date, so it does not apply. */
-export async function takeOver(stores: Stores, { since, apply, actor, signal }: TakeoverOptions): Promise<Takeover> {
+/** The flagged records that neither the ledger nor Protheus has. They predate the start date, so it does not apply. */
+export async function takeOver(stores: Stores, service: ProtheusService, options: TakeoverOptions): Promise<Takeover> {
+  const { since, apply, actor, signal } = options;
   if (!(await isViewBelievable(stores, service, signal))) {
     throw new WoskError(
-      'VIEW_CUPOM_INTEGRADO lists none of the cupons that the ledger has delivered, so it cannot tell which ones ' +
-        'Protheus lacks. Mend the view, or wait for it to load. Nothing was changed.',
+      `${PROTHEUS_VIEW} lists none of the ${service.noun.many} that the ledger has delivered, so it cannot tell ` +
+        'which ones Protheus lacks. Mend the view, or wait for it to load. Nothing was changed.',
     );
   }
   const { db } = stores.ledger;
   const checkedInProtheus = !!protheusView(service, stores.settings);
   if (apply && !checkedInProtheus) {
     throw new WoskError(
-      'VIEW_CUPOM_INTEGRADO is none, so what PHP delivered would be posted again. Import its queue with --from, ' +
-        'or give "wosk capture" the keys of the cupons that Protheus lacks. Nothing was changed.',
+      `${PROTHEUS_VIEW} is none, so what another program delivered would be posted again. Import PHP's queue with ` +
+        `--from, or give "wosk capture" the keys of the ${service.noun.many} that Protheus lacks. Nothing was changed.`,
     );
   }
   const run: Run = { stores, service, actor, action: 'takeover', dryRun: !apply, signal };
