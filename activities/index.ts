@@ -79,7 +79,11 @@ export function protheusActivities(context: WorkerContext, delivery: ProtheusDel
   const services = context.allServices.filter(isProtheusService);
   const runId = () => Activity.current().info.workflowExecution?.runId ?? '';
   return {
-    check: asActivity(context, async (_, token: string) => ({ result: await delivery.check(token), runId: runId() })),
+    check: asActivity(context, async (_, token: string, signalCount: number) => ({
+      result: await delivery.check(token),
+      runId: runId(),
+      signalCount,
+    })),
     claimAndPost: asActivity(context, (_, token: string, revision: string) => delivery.claimAndPost(token, revision)),
     recordVerdict: asActivity(context, (_, token: string, posted: Posted) =>
       delivery.recorder.record({ token, posted }),

@@ -18,10 +18,10 @@ const stub =
   (name) =>
   async (token, ...args) => {
     const { answers, calls } = scripts.get(token);
-    calls.push([name, ...args].join(' '));
+    calls.push(name === 'check' ? name : [name, ...args].join(' '));
     const answer = answers[name]?.shift();
     const result = typeof answer === 'function' ? await answer() : answer;
-    return name === 'check' ? { result, runId: 'run' } : result;
+    return name === 'check' ? { result, runId: 'run', signalCount: result.signalCount ?? args[0] } : result;
   };
 
 let temporal, connection, client, worker, running;
@@ -65,6 +65,15 @@ test('a record that is ready is checked, posted with that revision, and done', a
   const { run, calls } = await start({ check: [READY], claimAndPost: [DELIVERED] });
   await run.result();
   expect(calls).toEqual(['check', 'claimAndPost r1']);
+});
+
+test('the result of a check says which signals came before it, wherever a replay shows them', async () => {
+  const beforeAnySignal = waiting('cliente missing', { signalCount: 0 });
+  const { run, calls, isWaiting } = await start({ check: [waiting('cliente missing'), beforeAnySignal, DELIVERED] });
+  await isWaiting();
+  await run.signal('cliente');
+  await until(() => expect(calls).toEqual(['check', 'check', 'check']) ?? true);
+  await run.result();
 });
 
 test.each([

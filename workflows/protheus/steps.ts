@@ -48,10 +48,15 @@ export class Steps {
     private readonly waits: Waits,
   ) {}
 
+  /**
+   * The count of signals goes through the activity, so that the history has it. If a workflow task times out during
+   * a check, a replay shows the signals that came meanwhile as if they had come before it.
+   */
   async check(): Promise<Ready | Standing> {
-    this.waits.forgetSignals();
+    const { check } = local('conferir o registro');
     try {
-      const { result, runId } = await local('conferir o registro').check(this.token);
+      const { result, runId, signalCount } = await check(this.token, this.waits.signalCount);
+      this.waits.forgetSignals(signalCount);
       this.waits.lastCheckedBy = runId;
       return result;
     } catch (error) {

@@ -12,32 +12,39 @@ export class Waits {
   lastCheckedBy = '';
   /** What became of the last `release`, as a signal gives its sender no answer. */
   note = '';
-  private readonly received = new Set<string>();
+  /** The name of each signal of this run, in order. */
+  private readonly received: string[] = [];
+  private signalsBeforeCheck = 0;
   private releaseRequest: ReleaseRequest | undefined;
 
   constructor() {
     for (const name of [...WAITS, Signal.recheck]) {
-      setHandler(defineSignal(name), () => void this.received.add(name), { description: SIGNAL_DESCRIPTIONS[name] });
+      setHandler(defineSignal(name), () => void this.received.push(name), { description: SIGNAL_DESCRIPTIONS[name] });
     }
     const onRelease = () => void (this.releaseRequest = { lastCheckedBy: this.lastCheckedBy });
     setHandler(defineSignal(Signal.release), onRelease, { description: SIGNAL_DESCRIPTIONS.release });
   }
 
-  /** Any signal came since the last check began. */
-  get signalled(): boolean {
-    return this.received.size > 0;
+  get signalCount(): number {
+    return this.received.length;
   }
 
-  /** Call before a check: a fact that is stored after it is signalled again. */
-  forgetSignals(): void {
-    this.received.clear();
+  /** Any signal came since the last check began. */
+  get signalled(): boolean {
+    return this.signalCount > this.signalsBeforeCheck;
+  }
+
+  /** Forgets the signals that came before a check began, as it has read the facts that they told of. */
+  forgetSignals(count: number): void {
+    this.signalsBeforeCheck = count;
   }
 
   async for(wait: Wait, record: Waiting): Promise<void> {
     const summary = showWaiting(record, this.note);
     // A late callback is evidence too.
     const signals = [wait, Signal.recheck, ...(wait === 'evidence' ? ['callback'] : [])];
-    const isOver = () => signals.some((name) => this.received.has(name)) || !!this.releaseRequest;
+    const hasCome = (name: string) => this.received.includes(name, this.signalsBeforeCheck);
+    const isOver = () => signals.some(hasCome) || !!this.releaseRequest;
     if (!isOver()) await condition(isOver, Math.max(1, record.timeoutMs), { summary });
   }
 
