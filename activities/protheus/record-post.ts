@@ -71,7 +71,7 @@ export function recordPosts(
   });
 }
 
-export function isOverdue({ situacao, expires_at }: Item): boolean {
+export function isOverdue({ situacao, expires_at }: Pick<Item, 'situacao' | 'expires_at'>): boolean {
   return (situacao === Situacao.sending || situacao === Situacao.awaitingCallback) && (expires_at ?? '') <= timestamp();
 }
 

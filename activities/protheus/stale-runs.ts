@@ -1,6 +1,7 @@
 /**
- * An open run can miss a change of its row. A restore takes the row away. Or a worker that had stalled stores a verdict
- * after Temporal has given its task to another. Such a run shows what the ledger no longer says, and is told to look.
+ * An open run can miss a change of its row. A restore takes the row away. Or a worker that had stalled stores a claim or
+ * a verdict after Temporal has given its task to another. Such a run shows what the ledger no longer says, and is told
+ * to look.
  */
 import { WorkflowNotFoundError, type WorkflowExecutionInfo } from '@temporalio/client';
 import { chunk } from 'es-toolkit';
@@ -10,6 +11,7 @@ import { itemsWith } from '../ledger/items';
 import type { Item } from '../ledger/tables';
 import type { Timestamp } from '../platform/time';
 import type { RunDeps } from './older-runs';
+import { isOverdue } from './record-post';
 
 /** What the list of workflows shows of a run. */
 export const runStateOf = ({ workflowId, typedSearchAttributes }: WorkflowExecutionInfo) => ({
@@ -19,11 +21,12 @@ export const runStateOf = ({ workflowId, typedSearchAttributes }: WorkflowExecut
 });
 export type RunState = ReturnType<typeof runStateOf>;
 
-const COLUMNS = ['token', 'situacao', 'cause', 'data', 'due_at', 'wake_at'] as const;
+const COLUMNS = ['token', 'situacao', 'cause', 'data', 'due_at', 'wake_at', 'expires_at'] as const;
 
 function isStale(run: RunState, item: Pick<Item, (typeof COLUMNS)[number]> | undefined, listedAt: Timestamp): boolean {
   if (!item) return true;
-  const isMoving = item.situacao === Situacao.sending || item.due_at || item.wake_at || item.data > listedAt;
+  const isBeingPosted = item.situacao === Situacao.sending && !isOverdue(item);
+  const isMoving = isBeingPosted || item.due_at || item.wake_at || item.data > listedAt;
   return !isMoving && (run.situacao !== item.situacao || run.cause !== item.cause);
 }
 

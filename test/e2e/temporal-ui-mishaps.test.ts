@@ -162,3 +162,13 @@ test('a run that was not told of its verdict, as a stalled worker stored it, com
   await stack.ledger.db.updateTable('wosk_queue').set({ situacao: 2 }).where('token', '=', item.token).execute();
   await showsDelivered(run);
 });
+
+test('a run that was not told of a claim, as a stalled worker made it and died, sees the claim expire', async () => {
+  await stack.sell({ doc: '000901', cliente: '901' });
+  const item = await stack.cupomReaches('000901', 3);
+  await rests(stack.run(item));
+  const claim = { situacao: 1, blocker_type: null, attempt: 'orphan', expires_at: item.data };
+  await stack.ledger.db.updateTable('wosk_queue').set(claim).where('token', '=', item.token).execute();
+  await until(async () => (await stack.item('01SD0001-000901')).cause === 'outcome unknown', 20_000);
+  expect(stack.protheus.postsOf('000901')).toBe(0);
+});
