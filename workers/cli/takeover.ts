@@ -10,7 +10,7 @@ import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fi
 import { serviceNamed, type Service } from '../../activities/services/service';
 import { importPhpQueue, type PhpImport } from '../operations/cut-over/php-import';
 import { PHP_STATES, type PhpState } from '../operations/cut-over/php-outcome';
-import { PROTHEUS_VIEW, takeOver, type Takeover } from '../operations/cut-over/takeover';
+import { takeOver, viewNameOf, type Takeover } from '../operations/cut-over/takeover';
 import { counted, grouped, output, progressBar, table } from './output';
 import { FROM, withPhpQueue, withQueueNames, withStoresToRead, type PhpQueueFlags } from './php-queue';
 import { actor, stopSignal, withContext } from './session';
@@ -108,7 +108,8 @@ function describeImport({ applied, states, cupons, withoutId }: PhpImport): stri
   ];
 }
 
-function describeFlagged(takeover: Takeover, { noun }: Service): string[] {
+function describeFlagged(takeover: Takeover, service: Service): string[] {
+  const { noun } = service;
   const { since, applied, count, total, cupons, unflagged, checkedInProtheus } = takeover;
   const rows = cupons.map((sale) => [sale.cupom, sale.day, sale.total]);
   const lines = count ? table([[capitalize(noun.one), 'Day', 'R$'], ...rows]) : [];
@@ -118,7 +119,7 @@ function describeFlagged(takeover: Takeover, { noun }: Service): string[] {
   lines.push(applied ? `Took over ${found}.` : `${found}, ${where}.`);
   if (count && !checkedInProtheus) {
     lines.push(
-      `${PROTHEUS_VIEW} is none, so Protheus may have any of them.`,
+      `${viewNameOf(service)} is none, so Protheus may have any of them.`,
       'Nothing was changed. Look for each in Protheus, and give "wosk capture" the keys of those that it lacks.',
     );
   } else if (count && !applied) lines.push('Nothing was changed. Add --apply to take them over.');

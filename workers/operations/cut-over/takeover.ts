@@ -9,9 +9,11 @@ import { paced } from '../../../activities/platform/paced';
 import type { Timestamp } from '../../../activities/platform/time';
 import { isViewBelievable } from '../../../activities/protheus/evidence';
 import { protheusView, type ProtheusService } from '../../../activities/protheus/service';
+import { protheusCupomFiscal } from '../../../activities/services/protheus-cupom-fiscal';
 
-/** For messages. A service that a site adds names its view in its definition. */
-export const PROTHEUS_VIEW = 'The view of what Protheus has (for cupons, VIEW_CUPOM_INTEGRADO)';
+/** What a message calls the view of what Protheus has. Only the cupons' comes from a setting. */
+export const viewNameOf = ({ name }: Pick<ProtheusService, 'name'>): string =>
+  name === protheusCupomFiscal.name ? 'VIEW_CUPOM_INTEGRADO' : `The alreadyThere view of ${name}`;
 
 export interface Takeover extends Tally {
   since: Timestamp;
@@ -34,9 +36,10 @@ export interface TakeoverOptions {
 /** The flagged records that neither the ledger nor Protheus has. They predate the start date, so it does not apply. */
 export async function takeOver(stores: Stores, service: ProtheusService, options: TakeoverOptions): Promise<Takeover> {
   const { since, apply, actor, signal } = options;
+  const view = viewNameOf(service);
   if (!(await isViewBelievable(stores, service, signal))) {
     throw new WoskError(
-      `${PROTHEUS_VIEW} lists none of the ${service.noun.many} that the ledger has delivered, so it cannot tell ` +
+      `${view} lists none of the ${service.noun.many} that the ledger has delivered, so it cannot tell ` +
         'which ones Protheus lacks. Mend the view, or wait for it to load. Nothing was changed.',
     );
   }
@@ -44,7 +47,7 @@ export async function takeOver(stores: Stores, service: ProtheusService, options
   const checkedInProtheus = !!protheusView(service, stores.settings);
   if (apply && !checkedInProtheus) {
     throw new WoskError(
-      `${PROTHEUS_VIEW} is none, so what another program delivered would be posted again. Import PHP's queue with ` +
+      `${view} is none, so what another program delivered would be posted again. Import PHP's queue with ` +
         `--from, or give "wosk capture" the keys of the ${service.noun.many} that Protheus lacks. Nothing was changed.`,
     );
   }
