@@ -19,6 +19,8 @@ export const resolve = <T extends string | undefined>(value: FromSettings<T>, se
 export interface View {
   /** A name or a SELECT, or `none` where the site has neither. */
   view: FromSettings<string>;
+  /** The setting that gives it, if one does. Messages call the view by that name. */
+  setting?: string;
   key: readonly string[];
   /** Those beside the key. */
   columns?: readonly string[];

@@ -5,9 +5,9 @@ import { MOST_LISTED } from '../../activities/jobs/reconcile/result';
 import { WoskError } from '../../activities/platform/errors';
 import { cut } from '../../activities/platform/text';
 import { parseTypedDate } from '../../activities/platform/typed-date';
-import { isProtheusService } from '../../activities/protheus/service';
+import { isProtheusService, type ProtheusService } from '../../activities/protheus/service';
 import { protheusCupomFiscal } from '../../activities/services/protheus-cupom-fiscal';
-import { serviceNamed, type Service } from '../../activities/services/service';
+import { serviceNamed } from '../../activities/services/service';
 import { importPhpQueue, type PhpImport } from '../operations/cut-over/php-import';
 import { PHP_STATES, type PhpState } from '../operations/cut-over/php-outcome';
 import { takeOver, viewNameOf, type Takeover } from '../operations/cut-over/takeover';
@@ -108,7 +108,7 @@ function describeImport({ applied, states, cupons, withoutId }: PhpImport): stri
   ];
 }
 
-function describeFlagged(takeover: Takeover, service: Service): string[] {
+function describeFlagged(takeover: Takeover, service: ProtheusService): string[] {
   const { noun } = service;
   const { since, applied, count, total, cupons, unflagged, checkedInProtheus } = takeover;
   const rows = cupons.map((sale) => [sale.cupom, sale.day, sale.total]);

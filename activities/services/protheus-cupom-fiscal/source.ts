@@ -10,7 +10,7 @@ import { isNumbered, KEY_NAMES, type Cupom, type Troca } from './cupom';
 import { FLAG, HEADER_KEY, ITEM_KEY, PARCELA_KEY, TROCA_ITEM_KEY, TROCA_KEY, VIEW_COLUMNS } from './fields';
 
 function viewOf(setting: keyof typeof VIEW_COLUMNS, key: readonly string[] = VIEW_COLUMNS[setting]): View {
-  return { view: (settings) => settings[setting], key, columns: VIEW_COLUMNS[setting] };
+  return { view: (settings) => settings[setting], setting, key, columns: VIEW_COLUMNS[setting] };
 }
 
 export const CLIENTES_IN_PROTHEUS = viewOf('VIEW_CLIENTE_INTEGRADO');

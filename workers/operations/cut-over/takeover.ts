@@ -9,11 +9,10 @@ import { paced } from '../../../activities/platform/paced';
 import type { Timestamp } from '../../../activities/platform/time';
 import { isViewBelievable } from '../../../activities/protheus/evidence';
 import { protheusView, type ProtheusService } from '../../../activities/protheus/service';
-import { protheusCupomFiscal } from '../../../activities/services/protheus-cupom-fiscal';
 
-/** What a message calls the view of what Protheus has. Only the cupons' comes from a setting. */
-export const viewNameOf = ({ name }: Pick<ProtheusService, 'name'>): string =>
-  name === protheusCupomFiscal.name ? 'VIEW_CUPOM_INTEGRADO' : `The alreadyThere view of ${name}`;
+/** What a message calls the view of what Protheus has. */
+export const viewNameOf = ({ name, definition }: ProtheusService): string =>
+  definition.alreadyThere?.setting ?? `The alreadyThere view of ${name}`;
 
 export interface Takeover extends Tally {
   since: Timestamp;
