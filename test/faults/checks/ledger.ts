@@ -5,6 +5,12 @@ import { explainUnknown } from './unknown-outcomes';
 
 const FINAL = ['rejected', 'invalid', 'cycle', 'duplicate'];
 
+/** The origin names the cycle. Or a restore has left its outcome unknown, and if Protheus has it there is no cycle. */
+function accountsForCycle({ itemsOf, world }: Evidence, { doc }: Pick<Sale, 'doc'>): boolean {
+  const cause = itemsOf.get(doc)?.[0].cause;
+  return cause === 'cycle' || (cause === 'outcome unknown' && world.shop.sales.get(doc).forgotten);
+}
+
 /** Why a cupom may not rest in its situação, if it may not. */
 function objection(evidence: Evidence, item: Item, sale: Sale): string | undefined {
   const unless = (truth: unknown, why: string) => (truth ? undefined : why);
@@ -18,8 +24,8 @@ function objection(evidence: Evidence, item: Item, sale: Sale): string | undefin
     case 3: {
       if (item.blocker_type === 'cliente') return unless(lacksCliente(evidence, sale), 'Protheus has its cliente');
       const origin = missingOrigins(evidence, sale).find(({ doc }) => item.blocker_key.includes(doc));
-      const reported = evidence.itemsOf.get(origin?.doc)?.[0].cause === 'cycle';
-      return unless(origin, 'that origin is there') ?? unless(!sale.inCycle || reported, 'nothing names its cycle');
+      if (!origin) return 'that origin is there';
+      return unless(!sale.inCycle || accountsForCycle(evidence, origin), 'nothing names its cycle');
     }
     case 'outcome unknown':
       return explainUnknown(evidence, item).objection;
