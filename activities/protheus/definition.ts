@@ -57,8 +57,8 @@ export interface ProtheusDefinition<R = unknown> {
   complete?(record: R, settings: Settings): Shortfall[];
   /** Pure. Such a record is never sent, even on an operator's `release`. */
   isEmpty?(record: R): boolean;
-  /** Pure. The site lacks a view for a part of the record, so what is read of it is not all that Protheus may have. */
-  isPartlyRead?(record: R, settings: Settings): boolean;
+  /** Pure. The fields that Protheus may have of this record, and that this site has no view to read. */
+  unreadFields?(record: R, settings: Settings): readonly string[];
   waitsFor?: readonly Dependency<R>[];
   /** A view that lists what Protheus has, by the same key parts as the source. */
   alreadyThere?: View;

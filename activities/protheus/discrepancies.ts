@@ -3,11 +3,10 @@ import type { Stores } from '../capture/stores';
 import { storeFindings, type Difference } from '../ledger/discrepancies';
 import { findItems, itemsWith, partsOfItem } from '../ledger/items';
 import type { SourceRecord } from '../ledger/records';
-import type { Item, LedgerDb } from '../ledger/tables';
+import type { Item } from '../ledger/tables';
 import { sameKey } from '../platform/keys';
 import type { Settings } from '../platform/settings';
-import { epochOf } from '../platform/time';
-import { displayDay } from '../platform/time';
+import { displayDay, epochOf } from '../platform/time';
 import { comparedFields, inAnyOrder, receiptOf, receiptOfItem, type Receipt } from './receipts';
 import { contentOf, type ProtheusService } from './service';
 
@@ -28,29 +27,40 @@ export const absenceOf = (item: Pick<Item, 'data'>, settings: Settings): Differe
 
 const MOST_NAMED_FIELDS = 12;
 
-/** How LINX's present version of each posted item, by token, differs from what was sent. It only reads. */
-export async function findChanges(db: LedgerDb, service: ProtheusService, current: ReadonlyMap<string, SourceRecord>) {
+/**
+ * How LINX's present version of each posted item, by token, differs from what was sent. It only reads. An item of which
+ * that cannot be told is left out, so that what was last found of it stands.
+ */
+export async function findChanges(
+  stores: Stores,
+  service: ProtheusService,
+  current: ReadonlyMap<string, SourceRecord>,
+) {
   const findings = new Map<string, Difference | undefined>();
-  for (const item of await itemsWith(db, 'token', [...current.keys()], ['token', 'sent_digest'])) {
+  for (const item of await itemsWith(stores.ledger.db, 'token', [...current.keys()], ['token', 'sent_digest'])) {
     const record = current.get(item.token);
-    if (record && item.sent_digest) findings.set(item.token, await changeOf(db, service, item, record));
+    const change = record && item.sent_digest ? await changeOf(stores, service, item, record) : 'cannot tell';
+    if (change !== 'cannot tell') findings.set(item.token, change === 'none' ? undefined : change);
   }
   return findings;
 }
 
 async function changeOf(
-  db: LedgerDb,
+  { ledger, settings }: Stores,
   service: ProtheusService,
   { token, sent_digest }: Pick<Item, 'token' | 'sent_digest'>,
   { content, digest }: SourceRecord,
-): Promise<Difference | undefined> {
+): Promise<Difference | 'none' | 'cannot tell'> {
   const record = service.definition.source.parse(content);
   const mapped = service.definition.map(record);
   if ('problem' in mapped) return { detail: `Mudou no LINX depois do envio: ${mapped.problem}`, digest };
   const now = receiptOf(service, record, mapped.body);
-  if (now.sent_digest === sent_digest) return undefined;
-  const item = (await findItems(db, [token])).get(token);
-  const differences = item ? [...saleChanges(item, now), ...fieldChanges(service, item, mapped.body)] : [];
+  if (now.sent_digest === sent_digest) return 'none';
+  const item = (await findItems(ledger.db, [token])).get(token);
+  const unread = service.definition.unreadFields?.(record, settings) ?? [];
+  const differences = item ? [...saleChanges(item, now), ...fieldChanges(service, item, mapped.body, unread)] : [];
+  // The fields that cannot be read are enough to change the digest.
+  if (unread.length && !differences.length) return 'cannot tell';
   return { detail: ['Mudou no LINX depois do envio', ...differences].join('; '), digest: now.sent_digest ?? '' };
 }
 
@@ -66,19 +76,24 @@ function saleChanges(sent: Receipt, now: Receipt): string[] {
 }
 
 /** Names the fields and not their values, which may be personal. It needs the content that was sent. */
-function fieldChanges(service: ProtheusService, item: Item, body: object): string[] {
+function fieldChanges(service: ProtheusService, item: Item, body: object, unread: readonly string[]): string[] {
   if (receiptOfItem(service, item)?.sent_digest !== item.sent_digest) return [];
   const sent = service.map(contentOf(item));
   const [before, after] = [comparedFields(service, 'body' in sent ? sent.body : {}), comparedFields(service, body)];
   const names = Object.keys({ ...before, ...after }).filter(
-    (name) => inAnyOrder(before[name]) !== inAnyOrder(after[name]),
+    (name) => !unread.includes(name) && inAnyOrder(before[name]) !== inAnyOrder(after[name]),
   );
+  if (!names.length) return [];
   return [`campos ${names.slice(0, MOST_NAMED_FIELDS).join(', ')}${names.length > MOST_NAMED_FIELDS ? '…' : ''}`];
 }
 
 /** Lists those of these posted items that have changed, and drops the discrepancies of those that agree again. */
-export async function noteChanges(db: LedgerDb, service: ProtheusService, current: ReadonlyMap<string, SourceRecord>) {
-  await storeFindings(db, service.name, 'changed', await findChanges(db, service, current));
+export async function noteChanges(
+  stores: Stores,
+  service: ProtheusService,
+  current: ReadonlyMap<string, SourceRecord>,
+) {
+  await storeFindings(stores.ledger.db, service.name, 'changed', await findChanges(stores, service, current));
 }
 
 /** What LINX has under each item's own key, by token. One that has left LINX is left out. */

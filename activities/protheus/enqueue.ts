@@ -37,7 +37,7 @@ export async function enqueueForProtheus(
     // Even `--force` lets a POST in flight finish.
     while (stored === 'being posted') stored = await sleep(250).then(() => store(stores, service, some, options));
     const posted = stored.filter(([, { outcome }]) => outcome === 'protected');
-    await noteChanges(stores.ledger.db, service, new Map(posted.map(([record, { token }]) => [token, record])));
+    await noteChanges(stores, service, new Map(posted.map(([record, { token }]) => [token, record])));
     results.push(...stored.map(([, result]) => result));
   }
   return results;

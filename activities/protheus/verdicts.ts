@@ -75,8 +75,9 @@ const isNewlyBooked = ({ verdict, onLastPost }: VerdictEntry): boolean =>
 /** What someone else posted of a partly read record is not known, so no later reading can be said to differ from it. */
 function receiptFor({ service, item, onLastPost }: VerdictEntry, settings: Settings): Changes | undefined {
   const receipt = receiptOfItem(service, item);
-  const isUnknown = receipt && !onLastPost && service.definition.isPartlyRead?.(recordOf(service, item), settings);
-  return isUnknown ? { ...receipt, sent_digest: null } : receipt;
+  if (!receipt || onLastPost) return receipt;
+  const isPartlyRead = !!service.definition.unreadFields?.(recordOf(service, item), settings).length;
+  return isPartlyRead ? { ...receipt, sent_digest: null } : receipt;
 }
 
 function changesFor(entry: VerdictEntry, settings: Settings, now: number): Changes {

@@ -56,7 +56,7 @@ export async function reviewDiscrepancies(stores: Stores, service: ProtheusServi
 
     const ofLinx = page.filter(({ kind }) => kind !== 'not in Protheus');
     const current = await ownRecords(stores, service, ofLinx);
-    await noteChanges(db, service, current);
+    await noteChanges(stores, service, current);
     const left = new Map(ofLinx.map(({ token }) => [token, current.has(token) ? undefined : LEFT_LINX]));
     await storeFindings(db, service.name, 'left LINX', left);
     after = page[PAGE - 1]?.token;

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { purge } from '../../activities/jobs/purge';
 import { timestamp } from '../../activities/platform/time';
 import { protheusCupomFiscal as service } from '../../activities/services/protheus-cupom-fiscal';
-import { markCupomIntegrado } from '../../sandbox/linx/store';
+import { markCupomIntegrado, TABLE } from '../../sandbox/linx/store';
 import { closePeriod } from '../../workers/operations/closing/close';
 import { findingsOf, isWhole } from '../../workers/operations/closing/result';
 import { storedClosing } from '../../workers/operations/closing/stored';
@@ -38,6 +38,21 @@ test('health is told of a discrepancy until it heals, but not of a period that L
 
   for (const drop of [dropHeader, dropFromProtheus]) for (const number of [1, 2]) await drop(shop, MALL, number);
   expect([await stored(), (await close()).total.counts.open]).toEqual([[], 4]);
+});
+
+test('a change to the note of a troca keeps the day open once the note cannot be read', async () => {
+  await open();
+  await deliverAll(shop, on(2, 1));
+  const trocas = on(2, 2, 3).map((sale) => ({ ...sale, troca: { origins: [{ doc: docOf(1) }] } }));
+  await deliverAll(shop, trocas);
+  await shop.run(
+    `UPDATE ${TABLE.trocaItens} SET D1_COD = '777' WHERE D1_DOC = (SELECT MIN(D1_DOC) FROM ${TABLE.trocaItens})`,
+  );
+  const named = [`${MALL} 03-02 changed 000002`];
+  await closePeriod(shop.context, MARCH);
+  expect(await close()).toMatchObject({ named });
+  shop.context.settings = { ...shop.context.settings, VIEW_CUPOM_TROCA: 'none' };
+  expect(await close()).toMatchObject({ whole: false, named });
 });
 
 test('a purged month closes as it did', async () => {

@@ -101,3 +101,37 @@ test.each([
   expect(await shop.deliver('1')).toMatchObject({ situacao: 2, sent_amount: amount });
   expect(await listed(shop)).toHaveLength(left);
 });
+
+describe('P14 once the troca views are none, a delivered troca', () => {
+  async function deliveredTroca() {
+    const shop = await open();
+    await shop.send({ doc: '1' });
+    await shop.send({ doc: '2', troca: { origins: [{ doc: '1' }] } });
+    for (const doc of ['1', '2']) await markCupomIntegrado(shop.linx, { doc });
+    expect(await shop.item('2')).toMatchObject({ situacao: 2 });
+    const settings = { ...shop.context.settings, VIEW_CUPOM_TROCA: 'none' };
+    return { shop, withoutViews: { context: { ...shop.context, settings } } };
+  }
+
+  test('has not changed for lack of its note', async () => {
+    const { shop, withoutViews } = await deliveredTroca();
+    expect([(await reconciled(withoutViews)).counts.differing, await listed(shop)]).toEqual([0, []]);
+  });
+
+  test('is listed for a change in what can still be read', async () => {
+    const { shop, withoutViews } = await deliveredTroca();
+    await change(shop, 'itens', "LR_TES = '777' WHERE LR_DOC = '2'");
+    await reconciled(withoutViews);
+    expect(await listed(shop)).toMatchObject([{ detail: 'Mudou no LINX depois do envio; campos ITENS' }]);
+  });
+
+  test('stays listed for an earlier change of its note', async () => {
+    const { shop, withoutViews } = await deliveredTroca();
+    await change(shop, 'trocaItens', "D1_COD = '777'");
+    await reconciled(shop);
+    const before = await listed(shop);
+    await reconciled(withoutViews);
+    await reviewDiscrepancies(withoutViews.context, service);
+    expect([before.length, await listed(shop)]).toEqual([1, before]);
+  });
+});

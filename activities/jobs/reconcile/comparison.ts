@@ -107,7 +107,7 @@ export class Comparison {
     const [lacking, left, changed] = [
       await this.keep('not in Protheus', absent),
       await this.keep('left LINX', gone),
-      await this.keep('changed', await findChanges(stores.ledger.db, service, current)),
+      await this.keep('changed', await findChanges(stores, service, current)),
     ];
 
     for (const item of items) {

@@ -35,7 +35,7 @@ export const protheusCupomFiscal = defineProtheusService({
   map: toPayload,
   // Nothing is short in LINX when it is we who cannot read the troca. Such a sale waits for `trocaViews`.
   complete: (cupom, settings) => (hasUnreadTroca(cupom, settings) ? [] : shortfalls(cupom, settings.PROTHEUS_CONTRACT)),
-  isPartlyRead: hasUnreadTroca,
+  unreadFields: (cupom, settings) => (hasUnreadTroca(cupom, settings) ? ['CAB_DEV'] : []),
   isEmpty: ({ itens }) => !itens.length,
   waitsFor: [trocaViews, cliente, origins],
   alreadyThere: CUPONS_IN_PROTHEUS,

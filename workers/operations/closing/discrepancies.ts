@@ -12,7 +12,7 @@ export async function compareWithLinx(
 ): Promise<Record<'changed' | 'left LINX', Findings>> {
   const current = await ownRecords(stores, service, items);
   return {
-    changed: await findChanges(stores.ledger.db, service, current),
+    changed: await findChanges(stores, service, current),
     'left LINX': new Map(items.map(({ token }) => [token, current.has(token) ? undefined : LEFT_LINX])),
   };
 }

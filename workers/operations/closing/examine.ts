@@ -126,7 +126,10 @@ function whyUndelivered(cupom: Cupom, isBeforeStart: boolean): Finding[] {
   return [{ kind: headers[0]?.flagged ? 'flagged' : unflagged, ...named(cupom), dismissed: false }];
 }
 
-/** As they are now. The stored ones say which to read again, and which an operator has dismissed. */
+/**
+ * As they are now, or as they were last found where that cannot be told. The stored ones also say which cupons to read
+ * again, and which an operator has dismissed.
+ */
 async function discrepanciesOf(stores: Stores, cupons: readonly Delivered[], { everyField, toStore }: ExamineOptions) {
   const { db } = stores.ledger;
   const tokens = cupons.map(({ item }) => item.token);
@@ -147,7 +150,8 @@ async function discrepanciesOf(stores: Stores, cupons: readonly Delivered[], { e
   return cupons.flatMap((cupom): Extract<Finding, { token: string }>[] => {
     const { token } = cupom.item;
     const discrepancies = DISCREPANCY_KINDS.flatMap((kind) => {
-      const [difference, known] = [found[kind].get(token), storedAs(token, kind)];
+      const known = storedAs(token, kind);
+      const difference = found[kind].has(token) ? found[kind].get(token) : known;
       const dismissed = !!known?.dismissed_at && known.digest === difference?.digest;
       return difference ? { kind, ...named(cupom), token, detail: difference.detail, dismissed } : [];
     });

@@ -20,8 +20,8 @@ export function compareBodies(service: Service, record: PhpRecord, settings: Set
   // ILLI is sent the new version. Protheus keeps the old one, and someone must know that.
   const isBooked = service.destination === 'protheus' && row.situacao === String(Situacao.success);
   const explain = ({ field: subject, php, ours }: Difference): Finding => {
-    const lacksLines = subject.endsWith('.length') && !ours;
-    if (lacksLines && isPartlyRead(service, current.content, settings)) return { kind: 'no view', subject, php, ours };
+    const isUnread = unreadFields(service, current.content, settings).some((field) => subject === `${field}.length`);
+    if (isUnread) return { kind: 'no view', subject, php, ours };
     if (differInCharset(php, ours)) return { kind: 'charset', subject, php, ours };
     if (!changed) return { kind: 'different', subject, php, ours };
     if (isBooked) return { kind: 'changed after delivery', subject, php, ours };
@@ -39,10 +39,10 @@ export function compareBodies(service: Service, record: PhpRecord, settings: Set
   ];
 }
 
-/** Whether the site lacks the views of some of this record's lines. */
-function isPartlyRead(service: Service, content: string, settings: Settings): boolean {
-  if (!isProtheusService(service)) return false;
-  return !!service.definition.isPartlyRead?.(service.definition.source.parse(content), settings);
+/** The fields of this record that the site has no view to read. */
+function unreadFields(service: Service, content: string, settings: Settings): readonly string[] {
+  if (!isProtheusService(service)) return [];
+  return service.definition.unreadFields?.(service.definition.source.parse(content), settings) ?? [];
 }
 
 function betweenBodies(service: Service, phpContent: string, ourContent: string): Difference[] {
