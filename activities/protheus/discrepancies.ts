@@ -28,8 +28,8 @@ export const absenceOf = (item: Pick<Item, 'data'>, settings: Settings): Differe
 const MOST_NAMED_FIELDS = 12;
 
 /**
- * How LINX's present version of each posted item, by token, differs from what was sent. It only reads. An item of which
- * that cannot be told is left out, so that what was last found of it stands.
+ * How LINX's present version of each posted item, by token, differs from what was sent. It only reads.
+ * An item that cannot be compared is left out, so its stored discrepancy is neither changed nor dropped.
  */
 export async function findChanges(
   stores: Stores,
@@ -59,7 +59,7 @@ async function changeOf(
   const item = (await findItems(ledger.db, [token])).get(token);
   const unread = service.definition.unreadFields?.(record, settings) ?? [];
   const differences = item ? [...saleChanges(item, now), ...fieldChanges(service, item, mapped.body, unread)] : [];
-  // The fields that cannot be read are enough to change the digest.
+  // An unread field changes the digest by its absence, so the digest alone proves no change.
   if (unread.length && !differences.length) return 'cannot tell';
   return { detail: ['Mudou no LINX depois do envio', ...differences].join('; '), digest: now.sent_digest ?? '' };
 }

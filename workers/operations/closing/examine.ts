@@ -127,8 +127,8 @@ function whyUndelivered(cupom: Cupom, isBeforeStart: boolean): Finding[] {
 }
 
 /**
- * As they are now, or as they were last found where that cannot be told. The stored ones also say which cupons to read
- * again, and which an operator has dismissed.
+ * Finds the discrepancies afresh. A cupom that cannot be compared keeps its stored ones. The stored ones also say which
+ * cupons to read again, and which an operator has dismissed.
  */
 async function discrepanciesOf(stores: Stores, cupons: readonly Delivered[], { everyField, toStore }: ExamineOptions) {
   const { db } = stores.ledger;
